@@ -1,0 +1,236 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Instance is a declaration with its preset and parameters filled in.
+type Instance struct {
+	// Key names it in the manifest and on the command line, Name in the native files.
+	Key, Name string
+	// Preset is source/group/name; empty for a definition in place.
+	Preset string
+	Origin Origin
+	// Hash is SkillKeeper's hash of the definition.
+	Hash   string
+	Server Server
+	// Rules has each private value shown as <name>; nil for no block.
+	Rules      *string
+	Parameters map[string]Parameter
+	Agents     []string
+	Native     map[string]Value
+	Delivery   Delivery
+	RunOnly    bool
+	// Dropped says what of the declaration no agent gets.
+	Dropped []string
+	At      Position
+}
+
+// InPlaceOrigin returns the ledger's identity for a definition in place.
+func InPlaceOrigin(key string) Origin { return Origin{Local: "inline", Source: key} }
+
+// Origin returns the ledger's identity for one of the source's presets.
+func (s Source) Origin(preset Preset) Origin {
+	origin := Origin{Remote: s.Git, Group: preset.Group, Local: preset.ID, Source: preset.Name}
+	if s.Path != "" {
+		origin.Local = "path/" + s.Name
+	}
+	return origin
+}
+
+// Fill returns the instance that d declares, given its definition and the manifest's agents.
+func (d *Declaration) Fill(definition Definition, origin Origin, agents []string) (Instance, Diagnostics) {
+	f := filler{declaration: d, definition: definition, reading: AsPreset}
+	if d.Server != nil {
+		f.reading = InPlace
+	}
+	if d.Agents != nil {
+		agents = d.Agents
+	}
+	instance := Instance{
+		Key: d.Key, Name: cmp.Or(d.Name, d.Key), Preset: d.Preset, Origin: origin, Hash: definition.Hash(),
+		Parameters: definition.Parameters, Agents: agents, Native: d.Native,
+		Delivery: cmp.Or(d.Delivery, Auto), RunOnly: d.RunOnly, At: d.At,
+	}
+	instance.Server, instance.Dropped = f.server()
+	if definition.Rules != nil {
+		rules := f.fill(*definition.Rules, f.reading).Expand(func(ref *Ref) string {
+			if ref.Private() {
+				return "<" + cmp.Or(ref.Param, ref.Name) + ">"
+			}
+			return ref.Name
+		})
+		instance.Rules = &rules
+	}
+	return instance, f.check()
+}
+
+type filler struct {
+	declaration *Declaration
+	definition  Definition
+	reading     Reading
+	malformed   bool
+}
+
+func (f *filler) fill(text string, reading Reading) Template {
+	if _, found := CheckPlaceholders(text); found {
+		f.malformed = true
+	}
+	return ParseTemplate(text, reading).Substitute(func(ref *Ref) Template {
+		given, ok := f.declaration.Params[ref.Param]
+		switch {
+		case !ok || ref.Param == "":
+			return Template{{Ref: ref}}
+		case len(given) == 1 && given[0].Ref != nil:
+			named := *given[0].Ref
+			named.Param = ref.Param
+			return Reference(named)
+		}
+		return given
+	})
+}
+
+func (f *filler) optional(text *string) Template {
+	if text == nil {
+		return nil
+	}
+	return f.fill(*text, f.reading)
+}
+
+func (f *filler) list(texts []string) []Template {
+	var templates []Template
+	for _, text := range texts {
+		templates = append(templates, f.fill(text, f.reading))
+	}
+	return templates
+}
+
+func (f *filler) settings(texts map[string]string) []Setting {
+	var settings []Setting
+	for name, text := range texts {
+		settings = append(settings, Setting{name, f.fill(text, f.reading)})
+	}
+	SortSettings(settings)
+	return settings
+}
+
+// SortSettings puts settings in the order that a [Server] keeps them in.
+func SortSettings(settings []Setting) {
+	slices.SortFunc(settings, func(a, b Setting) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (f *filler) server() (server Server, dropped []string) {
+	d := f.definition
+	server = Server{Type: d.Type, Timeout: f.declaration.Timeout}
+	drop := func(key string, present bool) {
+		if present {
+			dropped = append(dropped, fmt.Sprintf("%s is dropped: it has no meaning for a server of type %s", key, d.Type))
+		}
+	}
+	if d.Type == Stdio {
+		server.Command, server.Args, server.Env = f.optional(d.Command), f.list(d.Args), f.settings(d.Env)
+		server.Cwd = f.fill(f.declaration.Cwd, InPlace)
+		drop("url", d.URL != nil)
+		drop("headers", len(d.Headers) > 0)
+		drop("oauth", d.OAuth != nil)
+		return server, dropped
+	}
+	server.URL, server.Headers = f.optional(d.URL), f.settings(d.Headers)
+	if d.OAuth != nil {
+		server.OAuth = &Client{ID: f.optional(d.OAuth.ClientID), Scopes: f.list(d.OAuth.Scopes)}
+		if d.OAuth.CallbackPort != nil {
+			server.OAuth.CallbackPort = *d.OAuth.CallbackPort
+		}
+	}
+	drop("command", d.Command != nil)
+	drop("args", len(d.Args) > 0)
+	drop("env", len(d.Env) > 0)
+	drop("cwd", f.declaration.Cwd != "")
+	return server, dropped
+}
+
+// CodeMalformedPlaceholder is the lint code of a brace that opens no placeholder.
+const CodeMalformedPlaceholder = "SKM001"
+
+// Diagnostic returns the warning for a malformed placeholder in a field.
+func (m Malformed) Diagnostic(at Position, field Text) Diagnostic {
+	// The braces' content is left out: it may be a secret.
+	reason, _, _ := strings.Cut(m.Reason, " in {")
+	return Warnf(at, "malformed placeholder in %s at offset %d: %s", strings.Join(field.Path, "."), m.Index, reason).
+		WithHint("it is passed on as text; a placeholder is {name}, of letters, digits and _").
+		WithCode(CodeMalformedPlaceholder)
+}
+
+func (f *filler) check() (found Diagnostics) {
+	d := f.declaration
+	if f.malformed {
+		for _, field := range f.definition.Texts() {
+			if m, bad := FindMalformed(field.Text, f.reading); bad {
+				at := d.Node.Locate(d.At.File, append([]string{"server"}, field.Path...)...)
+				found = append(found, m.Diagnostic(at, field))
+			}
+		}
+	}
+	if len(d.Params) == 0 {
+		return found
+	}
+	used := f.definition.Placeholders(f.reading)
+	used = append(used, Definition{Command: &d.Cwd}.Placeholders(InPlace)...)
+	for _, name := range SortedKeys(d.Params) {
+		at := d.At
+		for _, m := range d.Node.Get("params").Members {
+			if m.Key == name {
+				at = m.In(d.At.File)
+			}
+		}
+		given, parameter := d.Params[name], f.definition.Parameters[name]
+		if !slices.Contains(used, name) {
+			found = append(found, Errorf(at, "instance %q has no placeholder {%s}", d.Key, name).WithHint("%s", Suggest(name, used)))
+		} else if (len(given) == 0 || given[0].Ref == nil) && !parameter.Accepts(given.String()) {
+			found = append(found, parameter.Refusal(at, d.Key, name))
+		}
+	}
+	return found
+}
+
+// Refusal returns the error for a value that is not among the options.
+func (p Parameter) Refusal(at Position, instance, name string) Diagnostic {
+	accepted := make([]string, len(p.Options))
+	for i, option := range p.Options {
+		accepted[i] = option.Value
+		if option.Label != "" {
+			accepted[i] += " (" + option.Label + ")"
+		}
+	}
+	about := ""
+	if p.Description != nil {
+		about = ": " + ShowDescription(*p.Description)
+	}
+	return Errorf(at, "the value of %s.%s is not one of its options%s", instance, name, about).
+		WithHint("accepted values: %s", strings.Join(accepted, ", "))
+}
+
+// StoredParams returns the names of the values that the params file holds for it, sorted.
+func (i *Instance) StoredParams() []string {
+	var names []string
+	for _, ref := range i.Server.Refs() {
+		if ref.Kind == FromStore {
+			names = append(names, ref.Param)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// SortedKeys returns a map's keys in byte order.
+func SortedKeys[V any](m map[string]V) []string {
+	keys := make([]string, 0, len(m))
+	for key := range m {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
+}

@@ -1,0 +1,105 @@
+package model
+
+import (
+	"strings"
+	"time"
+)
+
+// Manifest is the desired state: mcp.project.yml or mcp.global.yml.
+type Manifest struct {
+	// File is the name that diagnostics show.
+	File   string
+	Agents []string
+	// Sources and Instances keep the order of the file.
+	Sources   []Source
+	Instances []Declaration
+	Policy    Policy
+}
+
+// Source returns the source of that name.
+func (m *Manifest) Source(name string) (Source, bool) {
+	for _, source := range m.Sources {
+		if source.Name == name {
+			return source, true
+		}
+	}
+	return Source{}, false
+}
+
+// Source is a place that offers presets. One of Git, Path and Manual is set.
+type Source struct {
+	Name string
+	Git  string
+	// Ref is a branch, tag or commit; empty for the remote's default branch.
+	Ref string
+	// Path is a folder, relative to the manifest. It is read live and never locked.
+	Path string
+	// Manual stands for the presets in SkillKeeper's config.yaml.
+	Manual bool
+	At     Position
+}
+
+// Delivery is how a private value reaches its server.
+type Delivery string
+
+// The deliveries.
+const (
+	Auto     Delivery = "auto"
+	Launcher Delivery = "launcher"
+	Inline   Delivery = "inline"
+)
+
+// Declaration is an instance as the manifest writes it. One of Preset and Server is set.
+type Declaration struct {
+	Key string
+	// Name is the entry's name in the native files, where that is not Key.
+	Name string
+	// Preset is source/group/name; the group may be empty or have several parts.
+	Preset string
+	Server *Definition
+	// Params holds a literal or one reference for each value that is given.
+	Params map[string]Template
+	// Agents replaces the manifest's list unless it is nil.
+	Agents []string
+	// Native holds an object of further keys for each agent that has some.
+	Native map[string]Value
+	// Cwd is read like the text of a definition in place.
+	Cwd     string
+	Timeout time.Duration
+	// Delivery is empty where the manifest leaves it to the default.
+	Delivery Delivery
+	// RunOnly is "install: false".
+	RunOnly bool
+	// At is the position of the key, and Node what stands under it.
+	At   Position
+	Node Value
+}
+
+// PresetParts returns the source's name and the preset's path within it.
+func (d Declaration) PresetParts() (source, path string) {
+	source, path, _ = strings.Cut(d.Preset, "/")
+	return source, strings.TrimPrefix(path, "/")
+}
+
+// Policy is what a team allows. A nil list allows everything, an empty one nothing.
+type Policy struct {
+	// FailOnUnmanaged is "unmanaged: fail".
+	FailOnUnmanaged bool
+	Hosts           []string
+	Commands        []string
+	// ForbidLauncher is "launcher: forbid".
+	ForbidLauncher bool
+}
+
+// Lock pins each git and manual source, with the presets in use.
+type Lock struct {
+	Sources map[string]LockedSource
+}
+
+// LockedSource is one source in the lock.
+type LockedSource struct {
+	Git, Ref, Commit string
+	Manual           bool
+	// Presets are sorted by path.
+	Presets []Preset
+}

@@ -1,0 +1,5 @@
+//go:build !skmcpfaults
+
+package txn
+
+func injectedFault() error { return nil }

@@ -1,0 +1,157 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// Recovery says what became of an interrupted commit.
+type Recovery struct {
+	// Finished says that every file had been written, so the commit stands.
+	Finished bool
+	Restored []string
+	// Kept were edited by somebody since the crash, and so are left alone.
+	Kept []string
+	// Backups is the folder with the old bytes, if any file was kept.
+	Backups string
+}
+
+func (w *Writer) recover(ctx context.Context) error {
+	if err := w.clearLocks(ctx); err != nil {
+		return err
+	}
+	if err := w.settle(); err != nil {
+		return err
+	}
+	j, err := readJournal(w.path(pendingDir))
+	if err != nil {
+		return err
+	}
+	if j == nil {
+		return w.discard(w.path(pendingDir))
+	}
+	t := &transaction{journal: j, reached: len(j.Steps)}
+	defer w.unlock(t)
+	if err := w.lockSteps(ctx, t, t.Steps...); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(t.Steps, func(s step) bool { state, _ := s.state(); return state != isNew }) {
+		w.Recovered, err = w.rollBack(ctx, t)
+		return err
+	}
+	w.Recovered = &Recovery{Finished: true}
+	if err := w.finish(ctx, t); err != nil {
+		return err
+	}
+	return w.settle()
+}
+
+// abandon puts everything back after a failure, and returns that failure.
+func (w *Writer) abandon(ctx context.Context, t *transaction, failure error) error {
+	recovery, err := w.rollBack(context.WithoutCancel(ctx), t)
+	// The failure is not wrapped below: a caller that retries on it must not take these for it.
+	if err != nil {
+		return append(model.Diagnose(errors.Join(failure, err)),
+			model.Errorf(model.Position{}, "the files could not all be put back").
+				WithHint("mend the cause; the next command that writes puts them back first"))
+	}
+	if len(recovery.Kept) == 0 {
+		return failure
+	}
+	found := model.Diagnose(failure)
+	for _, path := range recovery.Kept {
+		found = append(found, model.Errorf(model.Position{File: path}, "it was not put back, because somebody has edited it since").
+			WithHint("its old bytes are in %s", recovery.Backups))
+	}
+	return found
+}
+
+type fileState int
+
+const (
+	isForeign fileState = iota
+	isOld
+	isNew
+)
+
+func (s step) state() (fileState, error) {
+	digest, info, err := inspect(s.Path)
+	switch {
+	case err != nil:
+		return isForeign, err
+	case digest == s.After && (s.After != s.Before || info != nil && accessOf(info).Mode == s.New.Mode):
+		return isNew, nil
+	case digest == s.Before:
+		return isOld, nil
+	}
+	return isForeign, nil
+}
+
+// inverse returns the step that takes step i back, given the folder of the backups.
+func (j *journal) inverse(dir string, i int) step {
+	s := j.Steps[i]
+	s.Before, s.After, s.Old, s.New, s.from = s.After, s.Before, s.New, s.Old, j.backup(dir, i)
+	return s
+}
+
+// rollBack judges each file by what it holds, so it can be cut short and run again.
+func (w *Writer) rollBack(ctx context.Context, t *transaction) (*Recovery, error) {
+	if err := w.removeScratch(t); err != nil { // first, to make room
+		return nil, err
+	}
+	if err := w.lockSteps(ctx, t, t.Steps[:t.reached]...); err != nil {
+		return nil, err
+	}
+	recovery := &Recovery{}
+	keptPrivate := false
+	for i, s := range slices.Backward(t.Steps[:t.reached]) {
+		state, err := s.state()
+		// A private file that stays must stay ignored.
+		if state == isNew && (!keptPrivate || filepath.Base(s.Path) != gitignore) {
+			err = w.putBack(t, i)
+			if _, raced := errors.AsType[*ChangedError](err); raced {
+				state, err = isForeign, nil
+			} else {
+				recovery.Restored = append(recovery.Restored, s.Path)
+			}
+		}
+		if err != nil {
+			return nil, writeFailure(s.Path, err)
+		}
+		if state == isForeign {
+			recovery.Kept = append(recovery.Kept, s.Path)
+			keptPrivate = keptPrivate || s.After != "" && s.New.Mode&0o077 == 0
+		}
+	}
+	slices.Reverse(recovery.Restored)
+	slices.Reverse(recovery.Kept)
+	err := w.sweep(t, t.Made)
+	switch {
+	case err != nil:
+	case len(recovery.Kept) > 0:
+		recovery.Backups, err = w.archive(w.path(pendingDir), keptPrefix)
+	default:
+		err = w.discard(w.path(pendingDir))
+	}
+	return recovery, err
+}
+
+func (w *Writer) putBack(t *transaction, i int) error {
+	s := t.inverse(w.path(pendingDir), i)
+	if s.After != "" {
+		if err := w.makeParents(s.Path, t.Prune); err != nil {
+			return err
+		}
+		if err := w.writeTemp(t.temp(i), s); err != nil {
+			return err
+		}
+		if err := w.disk.sync(t.temp(i)); err != nil {
+			return err
+		}
+	}
+	return w.swap(t.temp(i), s)
+}

@@ -1,0 +1,136 @@
+// Package txn is the only place that writes a user's file.
+//
+// A commit waits for the disk three times:
+//
+//  1. The journal and a backup of each file go to the folder "pending" in the state folder.
+//  2. The new bytes go to temporary folders near their files. Each such folder
+//     ignores itself, so git never sees what is in it.
+//  3. Each file is checked once more and renamed into place.
+//
+// Renaming "pending" to "done" then ends it. That needs no fourth wait, because
+// recovery finishes a commit whose files are all new, and rolls back any other.
+package txn
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// What the state folder holds.
+const (
+	writerLock  = "writer.lock"
+	pendingDir  = "pending"
+	doneDir     = "done"
+	undoPrefix  = "undo-" // a commit that can be undone
+	keptPrefix  = "kept-" // the backups of a rollback that left files alone
+	heldPrefix  = "held-" // the record of a lock folder that we hold
+	journalFile = "journal.json"
+)
+
+// Writer is the one writer of a scope. It is for one goroutine at a time.
+type Writer struct {
+	// Recovered is nil if there was nothing to recover.
+	Recovered *Recovery
+
+	dir  string
+	disk disk
+	lock *flock.Flock
+	held map[string]*folderLock
+	// unsynced are the folders in which Open made one; the first commit syncs them.
+	unsynced []string
+}
+
+// ChangedError says that a file no longer holds the bytes that were expected.
+type ChangedError struct{ Path string }
+
+func (e *ChangedError) Error() string { return e.Path + " has changed in the meantime" }
+
+// Open takes the scope's writer lock, and then recovers an interrupted commit.
+// If it has to wait, which it does until ctx ends, it calls waiting once.
+func Open(ctx context.Context, stateDir string, waiting func()) (*Writer, error) {
+	return open(ctx, stateDir, waiting, disk{fault: injectedFault})
+}
+
+func open(ctx context.Context, stateDir string, waiting func(), d disk) (*Writer, error) {
+	w := &Writer{dir: stateDir, disk: d, held: map[string]*folderLock{}}
+	for _, dir := range missingDirs(stateDir) {
+		w.unsynced = append(w.unsynced, filepath.Dir(dir))
+	}
+	w.lock = flock.New(w.path(writerLock), flock.SetPermissions(0o600))
+	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+		return nil, stateFailure(stateDir, err)
+	}
+	locked, err := w.lock.TryLock()
+	if err != nil {
+		return nil, stateFailure(stateDir, err)
+	}
+	if !locked {
+		if waiting != nil {
+			waiting()
+		}
+		if _, err := w.lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.recover(ctx); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// Close releases the writer lock, and any lock folder that is still held.
+func (w *Writer) Close() error {
+	var errs []error
+	for dir := range w.held {
+		errs = append(errs, w.release(dir))
+	}
+	return errors.Join(append(errs, w.lock.Close())...)
+}
+
+// Interrupted reports whether a commit was cut short and awaits recovery. It writes nothing.
+func Interrupted(stateDir string) bool {
+	journal := filepath.Join(stateDir, pendingDir, journalFile)
+	if !exists(journal) {
+		return false
+	}
+	lock := flock.New(filepath.Join(stateDir, writerLock), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close() //nolint:errcheck // nothing was written
+	free, err := lock.TryRLock()
+	return (free || err != nil) && exists(journal)
+}
+
+func (w *Writer) path(names ...string) string { return filepath.Join(w.dir, filepath.Join(names...)) }
+
+func stateFailure(dir string, err error) error {
+	return model.Errorf(model.Position{File: dir}, "cannot write to the state folder: %v", cause(err)).
+		WithHint("make room there or check its permissions, or set XDG_STATE_HOME to another folder")
+}
+
+// writeFailure names the user's file, where err may name a temporary one.
+func writeFailure(path string, err error) error {
+	var changed *ChangedError
+	var worded model.Diagnostic
+	if err == nil || errors.As(err, &changed) || errors.As(err, &worded) {
+		return err
+	}
+	return model.Errorf(model.Position{File: path}, "cannot write it: %v", cause(err)).
+		WithHint("check the free space and the permissions of its folder, and try again")
+}
+
+func cause(err error) error {
+	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return onPath.Err
+	}
+	if onLink, ok := errors.AsType[*os.LinkError](err); ok {
+		return onLink.Err
+	}
+	return err
+}

@@ -26,7 +26,9 @@ type Ref struct {
 	Name string
 	// Default replaces a variable that is unset or empty.
 	Default *string
-	Argv    []string
+	// Optional marks a variable that is only passed on to the launcher, and may be unset.
+	Optional bool
+	Argv     []string
 }
 
 // Private reports whether the value must stay out of committed files and output.

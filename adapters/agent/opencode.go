@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"path/filepath"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// opencode is OpenCode.
+func opencode() *Agent {
+	return &Agent{
+		name: "opencode",
+		owned: model.NewKeys("/type", "/command", "/environment", "/url", "/headers", "/enabled",
+			"/oauth/clientId", "/oauth/callbackPort", "/oauth/scope"),
+		urlKeys:     []string{"url"},
+		commandKeys: []string{"command"},
+		spelling:    spelling{open: "{env:", emptyIfUnset: true, inOAuth: true, others: []string{"{env:", "{file:"}},
+		layout:      opencodeLayout,
+		guidance:    opencodeGuidance,
+		render:      opencodeRender,
+		parse:       opencodeParse,
+		meaning: func(entry model.Value) model.Value {
+			return withoutDefault(tidy(entry, "environment", "headers"), "enabled", model.BoolValue(true))
+		},
+		nameProblem: func(name string) string {
+			if name == "servers" {
+				return `the agent takes "servers" for a list of servers`
+			}
+			return ""
+		},
+		clash: func(global, project model.Value) string {
+			return mergingClash(global, project, "which the agent may refuse")
+		},
+		obstacle: switchedOff("enabled", false),
+	}
+}
+
+func opencodeRender(r *renderer, server *model.Server) model.Value {
+	enabled, timeout := pair("enabled", model.BoolValue(true)), pair("timeout", milliseconds(server.Timeout))
+	if server.Type == model.Stdio {
+		argv := append([]model.Value{r.text("command", server.Command)}, r.list("args", server.Args).Items...)
+		return model.ObjectValue(pair("command", model.ArrayValue(argv...)), pair("cwd", r.optional("cwd", server.Cwd)), enabled,
+			pair("environment", r.settings("env", server.Env)), timeout, pair("type", model.StringValue("local")))
+	}
+	c := client(server)
+	oauth := object(pair("callbackPort", positive(int64(c.CallbackPort))), pair("clientId", r.optional("oauth", c.ID)), pair("scope", r.joinedScopes(c)))
+	return model.ObjectValue(enabled, pair("headers", r.settings("headers", server.Headers)), pair("oauth", oauth),
+		timeout, pair("type", model.StringValue("remote")), pair("url", r.text("url", server.URL)))
+}
+
+func opencodeParse(p *parser, entry model.Value) model.Server {
+	server := model.Server{Timeout: duration(entry.Get("timeout"), "ms")}
+	switch argv := p.list(entry.Get("command")); {
+	case entry.Get("type").Text == "local" && len(argv) > 0:
+		server.Type, server.Command, server.Args, server.Env = model.Stdio, argv[0], argv[1:], p.settings(entry.Get("environment"))
+	case entry.Get("type").Text == "remote":
+		oauth := entry.Get("oauth")
+		server.Type, server.URL, server.Headers = model.HTTP, p.text(entry.Get("url")), p.settings(entry.Get("headers"))
+		server.OAuth = unlessEmpty(model.Client{ID: p.text(oauth.Get("clientId")), CallbackPort: port(oauth.Get("callbackPort")), Scopes: p.words(oauth.Get("scope"))})
+	}
+	return p.withCwd(server, entry)
+}
+
+func opencodeHome(scope model.Scope) string {
+	return filepath.Join(scope.Dir("XDG_CONFIG_HOME", ".config"), "opencode")
+}
+
+// opencodeLayout reads both files, and the newer mcp.servers in each, but writes flat.
+func opencodeLayout(scope model.Scope, files Files) Layout {
+	dir, ledgerDir := scope.Root, filepath.Join(scope.Root, ".opencode", "skills")
+	if scope.Global {
+		dir = opencodeHome(scope)
+		ledgerDir = filepath.Join(dir, "skills")
+	}
+	plain, commented := filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc")
+	layout := singleFile(scope, plain, "mcp", ledgerDir)
+	layout.Places = []Place{{commented, "mcp", ""}, {plain, "mcp", ""}, {commented, "mcp", "servers"}, {plain, "mcp", "servers"}}
+	if files.Exists(commented) {
+		layout.Write = layout.Places[0]
+		if files.Exists(plain) {
+			layout.Note = "both opencode.json and opencode.jsonc load; new entries go to opencode.jsonc, which wins"
+		}
+	}
+	// OpenCode inserts this key into any file that lacks it.
+	layout.Seed = []model.Member{pair("$schema", model.StringValue("https://opencode.ai/config.json"))}
+	return layout
+}
+
+// opencodeGuidance never creates an AGENTS.md beside a CLAUDE.md, which OpenCode would then stop reading.
+func opencodeGuidance(scope model.Scope, files Files) Guidance {
+	agents, fallback := filepath.Join(scope.Root, "AGENTS.md"), filepath.Join(scope.Root, "CLAUDE.md")
+	var former []string
+	if scope.Global {
+		agents, fallback = filepath.Join(opencodeHome(scope), "AGENTS.md"), filepath.Join(scope.Home, ".claude", "CLAUDE.md")
+		former = []string{filepath.Join(scope.Home, "AGENTS.md")}
+	}
+	if !files.Exists(agents) && files.OwnText(fallback) {
+		return Guidance{Write: fallback, Stale: former}
+	}
+	return Guidance{Write: agents, Stale: append(former, fallback)}
+}

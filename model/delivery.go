@@ -1,0 +1,101 @@
+package model
+
+import "slices"
+
+// Program is the command that a launcher entry runs.
+const Program = "skmcp"
+
+// ProjectVariable tells the launcher its project, for agents that may start it elsewhere.
+const ProjectVariable = "SKMCP_PROJECT"
+
+// Rendering is what an agent makes of a server.
+type Rendering struct {
+	Entry Value
+	// Notes say what the agent drops, or would expand or withhold.
+	Notes []string
+	// Unfit says which private value the agent has no reference for.
+	Unfit string
+	// Skip says why the agent cannot take the server at all. Both begin with "has".
+	Skip string
+}
+
+// Approval is one instance that was shown and approved on this machine.
+type Approval struct {
+	// Launch is the instance's [Instance.LaunchHash].
+	Launch string `json:"launch"`
+	// Name and Definition let stored values follow a rename that was pulled in, ledger and all.
+	Name       string `json:"name"`
+	Definition string `json:"definition"`
+}
+
+// Approval returns the record that approves the instance as it is now.
+func (i *Instance) Approval() Approval { return Approval{i.LaunchHash(), i.Name, i.Hash} }
+
+// LaunchHash covers what the instance starts or dials and where each of its
+// values comes from, but no private value. It is in committed files, so its
+// input must stay the same for as long as manifest version 1 is read.
+func (i *Instance) LaunchHash() string {
+	server := i.Server.Value(func(t Template) Value {
+		segments := make([]Value, len(t))
+		for n, segment := range t {
+			segments[n] = StringValue(segment.Text)
+			if ref := segment.Ref; ref != nil {
+				kind := [...]string{FromStore: "stored", FromEnv: "env", FromFile: "file", FromCommand: "command", FromPath: "path"}[ref.Kind]
+				segments[n] = ObjectValue(Pair(kind, StringsValue(append([]string{ref.Param, ref.Name}, ref.Argv...))), Pair("default", optional(ref.Default)))
+			}
+		}
+		return ArrayValue(segments...)
+	})
+	// The name selects the stored values, so it is part of what is read.
+	return ArrayValue(StringValue(i.Name), server).Fingerprint()
+}
+
+// Through returns the instance as a stdio server that runs argv in its place.
+// Its name, rules, timeout and native keys stay.
+func (i Instance) Through(argv []string, env []Setting) Instance {
+	i.Server = Server{Type: Stdio, Command: Literal(argv[0]), Env: env, Timeout: i.Server.Timeout}
+	for _, arg := range argv[1:] {
+		i.Server.Args = append(i.Server.Args, Literal(arg))
+	}
+	SortSettings(i.Server.Env)
+	return i
+}
+
+// ViaLauncher returns the instance as an entry that runs "skmcp launch". It
+// forwards the variables of its {env} values, and has the further ones given.
+func (i Instance) ViaLauncher(global bool, further []Setting) Instance {
+	argv := []string{Program, "launch"}
+	if global {
+		argv = append(argv, "--global")
+	}
+	var env []Setting
+	add := func(setting Setting) {
+		if !slices.ContainsFunc(env, func(s Setting) bool { return s.Name == setting.Name }) {
+			env = append(env, setting)
+		}
+	}
+	for _, ref := range i.Server.Refs() {
+		if ref.Kind == FromEnv {
+			add(Setting{ref.Name, Reference(Ref{Kind: FromEnv, Name: ref.Name, Optional: ref.Default != nil})})
+		}
+	}
+	for _, setting := range further {
+		add(setting)
+	}
+	return i.Through(append(argv, i.Key, i.LaunchHash()), env)
+}
+
+// WithStored returns the instance with each stored value as literal text. One
+// that is not in values is named instead, as in "<stored token>".
+func (i Instance) WithStored(values map[string]string) Instance {
+	i.Server = i.Server.Substitute(func(ref *Ref) Template {
+		if ref.Kind != FromStore {
+			return Template{{Ref: ref}}
+		}
+		if value, known := values[ref.Param]; known {
+			return Literal(value)
+		}
+		return Literal(ref.String())
+	})
+	return i
+}

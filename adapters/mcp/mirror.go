@@ -1,0 +1,93 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// mirrors knows the tools whose arguments must be repeated in Mcp-Param headers.
+// From protocol 2026-07-28 on, a server refuses a call without them, and a
+// client on stdio sends no headers.
+type mirrors struct {
+	mu      sync.Mutex
+	schemas map[string]schema
+}
+
+// schema is as much of a tool's input schema as says what to mirror.
+type schema struct {
+	Header     string            `json:"x-mcp-header"`
+	Properties map[string]schema `json:"properties"`
+}
+
+// learn notes the schemas in a list of tools.
+func (m *mirrors) learn(request *jsonrpc.Request, response *jsonrpc.Response) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if request.Method != "tools/list" || m.schemas == nil && !bytes.Contains(response.Result, []byte("x-mcp-header")) {
+		return
+	}
+	var list struct {
+		Tools []struct {
+			Name        string `json:"name"`
+			InputSchema schema `json:"inputSchema"`
+		} `json:"tools"`
+	}
+	_ = json.Unmarshal(response.Result, &list) // a schema such as true is passed over, and the rest read
+	if m.schemas == nil {
+		m.schemas = map[string]schema{}
+	}
+	for _, tool := range list.Tools {
+		m.schemas[tool.Name] = tool.InputSchema
+	}
+}
+
+// apply sets the headers for a call.
+func (m *mirrors) apply(request *jsonrpc.Request, header http.Header) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var call struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+	}
+	if m.schemas != nil && request.Method == "tools/call" && json.Unmarshal(request.Params, &call) == nil {
+		m.schemas[call.Name].mirror(call.Arguments, header)
+	}
+}
+
+func (s schema) mirror(value json.RawMessage, header http.Header) {
+	if len(value) == 0 || string(value) == "null" {
+		return
+	}
+	var members map[string]json.RawMessage
+	if len(s.Properties) > 0 && json.Unmarshal(value, &members) == nil {
+		for name, property := range s.Properties {
+			property.mirror(members[name], header)
+		}
+	} else if s.Header != "" {
+		header.Set("Mcp-Param-"+s.Header, headerText(value))
+	}
+}
+
+func headerText(value json.RawMessage) string {
+	var text string
+	var number float64
+	switch {
+	case json.Unmarshal(value, &number) == nil:
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	case json.Unmarshal(value, &text) != nil:
+		text = string(value)
+	}
+	const prefix, suffix = "=?base64?", "?="
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) || strings.TrimSpace(text) != text ||
+		strings.HasPrefix(text, prefix) && strings.HasSuffix(text, suffix) {
+		return prefix + base64.StdEncoding.EncodeToString([]byte(text)) + suffix
+	}
+	return text
+}

@@ -9,20 +9,28 @@ import (
 )
 
 // Scalar returns s as a scalar that YAML 1.1 and 1.2 readers both read back
-// as that string: plain where that is safe, and otherwise as [Quoted] has it.
+// as that string: plain where that is safe, and otherwise as [AppendQuoted] has it.
 func Scalar(s string) string {
 	if plain(s) {
 		return s
 	}
-	return Quoted(s)
+	return string(AppendQuoted(nil, s))
 }
 
-// Quoted returns s in double quotes or, if it is not UTF-8, as !!binary.
-func Quoted(s string) string {
-	if !utf8.ValidString(s) {
-		return `!!binary "` + base64.StdEncoding.EncodeToString([]byte(s)) + `"`
+// AppendQuoted appends s in double quotes or, if it is not UTF-8, as !!binary.
+func AppendQuoted(out []byte, s string) []byte {
+	switch {
+	case !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }):
+		return append(append(append(out, '"'), s...), '"')
+	case !utf8.ValidString(s):
+		return append(base64.StdEncoding.AppendEncode(append(out, `!!binary "`...), []byte(s)), '"')
 	}
-	return strconv.Quote(s) // every escape of Go's means the same in YAML
+	return strconv.AppendQuote(out, s) // every escape of Go's means the same in YAML
+}
+
+// Printable reports whether s is one line in which nothing needs an escape.
+func Printable(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) || r == utf8.RuneError })
 }
 
 func plain(s string) bool {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/skmcp/skmcp/model"
 )
@@ -81,9 +79,7 @@ func fitsLiteral(text string) bool {
 	if !strings.Contains(text, "\n") || body == "" || body != strings.TrimSpace(body) {
 		return false
 	}
-	return !strings.Contains(body, " \n") && !strings.ContainsFunc(body, func(r rune) bool {
-		return r != '\n' && !unicode.IsPrint(r) || r == utf8.RuneError
-	})
+	return !strings.Contains(body, " \n") && Printable(strings.ReplaceAll(body, "\n", ""))
 }
 
 func appendLiteral(out []byte, text string, spaces int) []byte {
@@ -133,7 +129,7 @@ func AppendFlow(out []byte, v model.Value) []byte {
 // and a final dash, which some take for an indicator there.
 func flowScalar(s string) string {
 	if strings.Contains(s, ":") || strings.HasSuffix(s, "-") {
-		return Quoted(s)
+		return string(AppendQuoted(nil, s))
 	}
 	return Scalar(s)
 }

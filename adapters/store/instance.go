@@ -1,0 +1,177 @@
+package store
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+var (
+	instanceKeys  = []string{"preset", "server", "params", "agents", "native", "name", "cwd", "timeout", "delivery", "install"}
+	referenceKeys = []string{"env", "default", "file", "command", "path"}
+	deliveries    = []string{string(model.Auto), string(model.Launcher), string(model.Inline)}
+)
+
+func (r *manifestReader) instance(m model.Member) model.Declaration {
+	d := model.Declaration{Key: m.Key, At: m.In(r.file), Node: m.Value}
+	r.checkKey("an instance's key", m)
+	for _, field := range m.Value.Members {
+		switch field.Key {
+		case "preset":
+			d.Preset = r.preset(field)
+		case "server":
+			d.Server = r.server(field)
+		case "params":
+			d.Params = r.params(field)
+		case "agents":
+			d.Agents = r.agents(field)
+		case "native":
+			d.Native = r.native(field)
+		case "name":
+			if d.Name = r.filled(field); d.Name != "" {
+				r.checkName(`"name"`, d.Name, field.Value)
+			}
+		case "cwd":
+			d.Cwd = r.filled(field)
+		case "timeout":
+			d.Timeout = r.timeout(field)
+		case "delivery":
+			d.Delivery = model.Delivery(r.choice(field, deliveries))
+		case "install":
+			d.RunOnly = !r.flag(field)
+		default:
+			if slices.Contains(definitionKeys, field.Key) {
+				r.failKey(field, `move it under "server"`, "%q is part of a server's definition", field.Key)
+			} else {
+				r.unknown(field, instanceKeys)
+			}
+		}
+	}
+	switch preset, server := m.Value.Has("preset"), m.Value.Has("server"); {
+	case preset && server:
+		r.failKey(m, `keep "preset" to use the shared definition, or "server" to define it here`, `instance %q has both "preset" and "server"`, m.Key)
+	case !preset && !server:
+		r.failKey(m, `below it, write "preset: SOURCE/NAME" to use a shared definition, or "server:" to define one`,
+			`instance %q has neither "preset" nor "server"`, shown(m.Key))
+	}
+	return d
+}
+
+func (r *manifestReader) preset(m model.Member) string {
+	text := r.filled(m)
+	source, name := model.Declaration{Preset: text}.PresetParts()
+	switch _, declared := r.sources[source]; {
+	case text == "":
+	case name == "":
+		r.fail(m.Value, "write SOURCE/NAME or SOURCE/GROUP/NAME; `skmcp presets` lists them", `"preset" must name a source and a preset`)
+	case len(r.sources) == 0:
+		r.fail(m.Value, `declare it under "sources"`, "unknown source %q", source)
+	case !declared && len(r.found) >= mostErrors: // too many to look for the nearest name each time
+		r.faults++
+	case !declared:
+		r.fail(m.Value, model.Suggest(source, model.SortedKeys(r.sources)), "unknown source %q", source)
+	}
+	return text
+}
+
+func (r *reader) timeout(m model.Member) time.Duration {
+	text, ok := r.text(m.Key, m.Value)
+	timeout, err := time.ParseDuration(text)
+	switch {
+	case !ok:
+	case err != nil && text != "" && strings.Trim(text, "0123456789.") == "":
+		r.fail(m.Value, "write it with its unit, as in 90s, 2m or 500ms", `"timeout" has no unit`)
+	case err != nil || timeout <= 0:
+		r.fail(m.Value, "write it as in 90s, 2m or 500ms", `"timeout" must be a duration above zero`)
+	case timeout%time.Millisecond != 0:
+		r.fail(m.Value, "round it, as in 90s or 500ms", `"timeout" must be a whole number of milliseconds`)
+	}
+	return timeout
+}
+
+func (r *reader) params(all model.Member) map[string]model.Template {
+	members := r.mapping(all)
+	if len(members) == 0 {
+		return nil
+	}
+	params := make(map[string]model.Template, len(members))
+	for _, m := range members {
+		if isReference(m.Value) {
+			params[m.Key] = model.Reference(r.reference(m))
+		} else {
+			text, _ := r.text(m.Key, m.Value)
+			params[m.Key] = model.Literal(text)
+		}
+	}
+	return params
+}
+
+// isReference tells {env: NAME}, however mistyped, from an unquoted {name}.
+func isReference(v model.Value) bool {
+	if isBarePlaceholder(v) {
+		return slices.Contains(referenceKeys, v.Members[0].Key) || strings.Contains(v.Members[0].Key, ":")
+	}
+	return v.Kind == model.Object
+}
+
+func (r *reader) reference(param model.Member) (ref model.Ref) {
+	kinds, mistyped := 0, false
+	for _, m := range param.Value.Members {
+		switch m.Key {
+		case "env":
+			ref.Kind, ref.Name = model.FromEnv, r.filled(m)
+			if ref.Name != "" && !model.IsVariableName(ref.Name) {
+				r.fail(m.Value, "write the name alone, without $: letters, digits and _, not starting with a digit", `"env" must be the name of a variable`)
+			}
+		case "file":
+			ref.Kind, ref.Name = model.FromFile, r.filled(m)
+		case "command":
+			ref.Kind, ref.Argv = model.FromCommand, r.argv(m)
+		case "path":
+			ref.Kind, ref.Name = model.FromPath, r.projectPath(m)
+		case "default":
+			if ref.Default = r.optional(m); !param.Value.Has("env") {
+				r.failKey(m, "remove it, or write {env: NAME, default: TEXT}", `"default" goes only with "env"`)
+			}
+			continue
+		default:
+			r.unknown(m, referenceKeys)
+			mistyped = true
+			continue
+		}
+		kinds++
+	}
+	if kinds > 1 || kinds == 0 && !mistyped {
+		r.fail(param.Value, "write text, {env: NAME}, {file: PATH}, {command: [PROGRAM, ...]} or {path: PATH}",
+			`parameter %q needs exactly one of "env", "file", "command" and "path"`, param.Key)
+	}
+	return ref
+}
+
+func (r *reader) argv(m model.Member) []string {
+	const hint = "no shell reads it, so list the program and each argument: [gh, auth, token]"
+	if m.Value.Kind != model.Array {
+		r.fail(m.Value, hint, `"command" must be a list`)
+		return nil
+	}
+	before := r.faults
+	argv := r.list(m)
+	if r.faults == before && (len(argv) == 0 || argv[0] == "") {
+		r.fail(m.Value, hint, `"command" names no program`)
+	}
+	return argv
+}
+
+// projectPath reads a path the same way on every operating system.
+func (r *reader) projectPath(m model.Member) string {
+	clean := path.Clean(strings.ReplaceAll(r.filled(m), `\`, "/"))
+	first, _, _ := strings.Cut(clean, "/")
+	hasDrive := len(first) >= 2 && first[1] == ':'
+	if first == "" || first == ".." || first == "~" || hasDrive {
+		r.fail(m.Value, "write it relative to the project's root; give a path outside the project as plain text", `"path" must stay inside the project`)
+	}
+	return clean
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+var (
+	policyKeys       = []string{"unmanaged", "hosts", "commands", "launcher"}
+	unmanagedChoices = []string{"keep", "fail"}
+	launcherChoices  = []string{"allow", "forbid"}
+)
+
+// ParsePolicy reads a file that has a policy under "policy", as a manifest
+// does, or its keys at the top. One that sets no rule is an error, since it
+// would allow everything.
+func ParsePolicy(file string, src []byte) (model.Policy, error) {
+	r := reader{file: file}
+	root, ok := r.load(src)
+	if !ok {
+		return model.Policy{}, r.err()
+	}
+	if err := refuseNewer(file, "policy", root.Get("version")); err != nil {
+		return model.Policy{}, err
+	}
+	var rules []model.Member
+	nested := root.Has("policy")
+	for _, m := range root.Members {
+		switch {
+		case m.Key == "policy":
+			rules = r.mapping(m)
+		case slices.Contains(manifestKeys, m.Key) || strings.HasPrefix(m.Key, anchorPrefix):
+		case !slices.Contains(policyKeys, m.Key):
+			r.unknown(m, slices.Concat(policyKeys, manifestKeys))
+		case nested:
+			r.failKey(m, `indent it under "policy"`, `%q stands outside "policy"`, m.Key)
+		default:
+			rules = append(rules, m)
+		}
+	}
+	policy := r.policy(rules)
+	if len(rules) == 0 && r.faults == 0 {
+		r.fail(model.Value{Line: 1, Column: 1}, "set at least one of "+strings.Join(policyKeys, ", "), "the file holds no policy")
+	}
+	return policy, r.err()
+}
+
+func (r *reader) policy(rules []model.Member) (policy model.Policy) {
+	for _, m := range rules {
+		switch m.Key {
+		case "unmanaged":
+			policy.FailOnUnmanaged = r.choice(m, unmanagedChoices) == "fail"
+		case "launcher":
+			policy.ForbidLauncher = r.choice(m, launcherChoices) == "forbid"
+		case "commands":
+			policy.Commands = r.list(m)
+		case "hosts":
+			policy.Hosts = r.list(m)
+			for i, host := range policy.Hosts {
+				if strings.Contains(host, "/") {
+					r.fail(m.Value.Items[i], `write the host alone, as in "mcp.example.com" or "*.example.com"`, "a host has no scheme or path")
+				}
+			}
+		default:
+			r.unknown(m, policyKeys)
+		}
+	}
+	return policy
+}

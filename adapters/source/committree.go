@@ -1,0 +1,138 @@
+package source
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// maxListingBytes bounds the list of a commit's files, which a few shared trees can make endless.
+const maxListingBytes = 128 << 20
+
+// commitTree reads a commit from git's objects, so nothing is checked out or filtered.
+type commitTree struct {
+	dirs map[string]listing
+	// blobs has the object id of each file that discovery may read.
+	blobs    map[string]string
+	requests io.Writer
+	replies  *bufio.Reader
+	// failure is the cache's and not a file's, so it must not pass for a skipped file.
+	failure error
+}
+
+func (c *clone) catalog(ctx context.Context, commit string) (*Catalog, error) {
+	t := &commitTree{dirs: map[string]listing{".": {}}, blobs: map[string]string{}}
+	err := c.converse(ctx, []string{"ls-tree", "-r", "-t", "-z", commit}, func(_ io.Writer, out *bufio.Reader) error {
+		return t.index(out, c.shown)
+	})
+	if err != nil {
+		return nil, err
+	}
+	d := newDiscovery(t, c.shown)
+	err = c.converse(ctx, []string{"cat-file", "--batch"}, func(in io.Writer, out *bufio.Reader) error {
+		t.requests, t.replies = in, out
+		if _, err := d.run(); err != nil {
+			return err
+		}
+		return t.failure
+	})
+	if err != nil {
+		return nil, err
+	}
+	d.catalog.Commit = commit
+	d.catalog.unread = sync.OnceValue(func() []unreadFile { return d.unread(".") })
+	return d.catalog, nil
+}
+
+// converse runs git for as long as talk needs it.
+func (c *clone) converse(ctx context.Context, args []string, talk func(in io.Writer, out *bufio.Reader) error) error {
+	cmd, failure := c.command(ctx, args...)
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return failure.of(err)
+	}
+	err := talk(in, bufio.NewReaderSize(out, 64<<10))
+	_, _ = in.Close(), out.Close()
+	if exit := failure.of(cmd.Wait()); exit != nil && (err == nil || len(failure.stderr) > 0) {
+		return exit
+	}
+	return err
+}
+
+// index reads records of the form "mode type id\tpath\0".
+func (t *commitTree) index(out *bufio.Reader, shown string) error {
+	for total := 0; ; {
+		record, err := out.ReadString(0)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if total += len(record); total > maxListingBytes {
+			return model.Errorf(model.Position{File: shown}, "the list of its files is larger than the limit of %d MB", maxListingBytes>>20).
+				WithHint("keep the presets in a smaller repository")
+		}
+		head, file, _ := strings.Cut(record[:len(record)-1], "\t")
+		dir, name := path.Dir(file), path.Base(file)
+		if t.dirs[dir] == nil || path.Clean(file) != file || name == "." || name == ".." {
+			continue // git itself would not check this out
+		}
+		switch {
+		case strings.HasPrefix(head, "040000"):
+			t.dirs[dir][name], t.dirs[file] = fs.ModeDir, listing{}
+		case name != presetFile && name != presetFileAlt && name != skillFile && name != repoFile:
+		case strings.HasPrefix(head, "100"):
+			t.dirs[dir][name], t.blobs[file] = 0, head[strings.LastIndexByte(head, ' ')+1:]
+		default: // a link or a submodule
+			t.dirs[dir][name] = fs.ModeIrregular
+		}
+	}
+}
+
+func (t *commitTree) list(dir string) (listing, error) { return t.dirs[dir], nil }
+
+func (t *commitTree) read(file string) ([]byte, error) {
+	if t.failure != nil {
+		return nil, t.failure
+	}
+	content, err := t.blob(t.blobs[file])
+	if err != nil && !errors.Is(err, errTooLarge) {
+		t.failure = fmt.Errorf("reading %s: %w", file, err)
+	}
+	return content, err
+}
+
+func (t *commitTree) blob(id string) ([]byte, error) {
+	if _, err := fmt.Fprintln(t.requests, id); err != nil {
+		return nil, err
+	}
+	head, err := t.replies.ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	var size int64
+	if _, err := fmt.Sscanf(head, id+" blob %d", &size); err != nil {
+		return nil, errors.New("its object is missing")
+	}
+	if size > model.MaxYAMLBytes {
+		if _, err := io.CopyN(io.Discard, t.replies, size+1); err != nil {
+			return nil, err
+		}
+		return nil, errTooLarge
+	}
+	content := make([]byte, size+1) // a line end follows it
+	_, err = io.ReadFull(t.replies, content)
+	return content[:size], err
+}

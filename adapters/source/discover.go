@@ -1,0 +1,134 @@
+package source
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// The files of a preset repository.
+const (
+	presetFile    = "mcp.yml"
+	presetFileAlt = "mcp.yaml"
+	skillFile     = "SKILL.md"
+	repoFile      = "skillkeeper.repo.yaml"
+)
+
+// maxSourceBytes bounds all preset files together, since one small blob can stand at a million paths.
+const maxSourceBytes = 4 * model.MaxYAMLBytes
+
+// discovery finds the preset files of a tree: the root's, and that of each
+// folder above a skill that resolves.
+type discovery struct {
+	tree    tree
+	shown   string
+	listed  map[string]listing
+	catalog *Catalog
+	// searched has the folders whose preset file counts.
+	searched map[string]bool
+}
+
+func newDiscovery(t tree, shown string) *discovery {
+	return &discovery{tree: t, shown: shown, listed: map[string]listing{}, catalog: newCatalog(), searched: map[string]bool{}}
+}
+
+func (d *discovery) run() (*Catalog, error) {
+	total := 0
+	for _, group := range groupsOf(d.skills()) {
+		dir := path.Clean(group)
+		d.searched[dir] = true
+		names, _ := d.list(dir) // a group is only text, and may name no folder
+		name := presetFile
+		if !names.has(name) {
+			name = presetFileAlt
+		}
+		if !names.has(name) {
+			continue
+		}
+		file, src, err := d.read(dir, name)
+		if total += len(src); total > maxSourceBytes {
+			return nil, model.Errorf(model.Position{File: d.shown}, "its preset files together are larger than the limit of %d MB", maxSourceBytes>>20).
+				WithHint("split the source into several")
+		}
+		if err == nil {
+			err = d.addFile(file, group, src)
+		}
+		if err != nil {
+			d.catalog.skip(group, err)
+		}
+	}
+	return d.catalog, nil
+}
+
+func (d *discovery) addFile(file, group string, src []byte) error {
+	presets, doc, warnings, err := parsePresets(file, group, src)
+	if err != nil {
+		return err
+	}
+	d.catalog.add(presets...)
+	d.catalog.warn(warnings...)
+	d.catalog.findings = append(d.catalog.findings, droppedRootKeys(file, doc)...)
+	return nil
+}
+
+// groupsOf returns the root and the proper ancestors of each skill, by the text
+// of its path, in order of depth and name.
+func groupsOf(skills []string) []string {
+	depths := map[string]int{"": 0}
+	for _, skill := range skills {
+		depth := 0
+		for i := range len(skill) {
+			if skill[i] == '/' {
+				depth++
+				depths[skill[:i]] = depth
+			}
+		}
+	}
+	groups := model.SortedKeys(depths)
+	slices.SortStableFunc(groups, func(a, b string) int { return cmp.Compare(depths[a], depths[b]) })
+	return groups
+}
+
+// subfolders returns the folders in dir that a walk enters, sorted.
+func subfolders(dir string, names listing) []string {
+	var dirs []string
+	for name, kind := range names {
+		if kind.IsDir() && !strings.HasPrefix(name, ".") && !slices.Contains([]string{"hooks", "node_modules", "vendor", "target", "dist"}, name) {
+			dirs = append(dirs, path.Join(dir, name))
+		}
+	}
+	slices.Sort(dirs)
+	return dirs
+}
+
+// unreadFile is a preset file that has no effect.
+type unreadFile struct {
+	dir string
+	at  model.Position
+	// hidden says that it is an mcp.yaml beside an mcp.yml.
+	hidden bool
+}
+
+const (
+	noSkillBelow = "this file is never read: no skill resolves below its folder"
+	noSkillHint  = "add a folder with a valid SKILL.md beside it, or move its servers to the root's mcp.yml"
+)
+
+func (d *discovery) unread(dir string) (files []unreadFile) {
+	names, _ := d.list(dir) // the search for skills has warned of what matters
+	for _, name := range []string{presetFile, presetFileAlt} {
+		hidden := name == presetFileAlt && names.has(presetFile)
+		if names.has(name) && (hidden || !d.searched[dir]) {
+			files = append(files, unreadFile{dir, model.Position{File: d.show(path.Join(dir, name))}, hidden})
+		}
+	}
+	if strings.Count(dir, "/") < model.MaxDepth {
+		for _, sub := range subfolders(dir, names) {
+			files = append(files, d.unread(sub)...)
+		}
+	}
+	return files
+}

@@ -1,0 +1,182 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	sideBySide     = 8
+)
+
+// Fetcher reads git sources through the user's own git, and so with their
+// credentials and insteadOf rules. It is safe for concurrent use, and several
+// processes may share its cache.
+type Fetcher struct {
+	cacheDir string
+	timeout  time.Duration
+	progress func(string)
+	slots    chan struct{}
+
+	mutex   sync.Mutex
+	fetches map[request]*fetch
+}
+
+type request struct{ url, revision string }
+
+type fetch struct {
+	done    chan struct{}
+	catalog *Catalog
+	err     error
+	// abandoned says that its caller's context ended, which is no answer for others.
+	abandoned bool
+}
+
+// NewFetcher returns a Fetcher that gives each source timeout, or two minutes
+// if that is 0. Unless it is nil, progress gets a printable line before each
+// use of the network, one call at a time.
+func NewFetcher(cacheDir string, timeout time.Duration, progress func(string)) *Fetcher {
+	var speaking sync.Mutex
+	return &Fetcher{
+		cacheDir: cacheDir, timeout: cmp.Or(timeout, defaultTimeout),
+		slots: make(chan struct{}, sideBySide), fetches: map[request]*fetch{},
+		progress: func(message string) {
+			speaking.Lock()
+			defer speaking.Unlock()
+			if progress != nil {
+				progress(model.Printable(message))
+			}
+		},
+	}
+}
+
+// Fetch returns the catalog at a branch, a tag, a commit or, for an empty
+// revision, the default branch. A relative local URL resolves from dir. Each
+// URL and revision is fetched once, and a full commit id in the cache not at all.
+func (f *Fetcher) Fetch(ctx context.Context, url, revision, dir string) (*Catalog, error) {
+	if err := checkRequest(url, revision); err != nil {
+		return nil, err
+	}
+	shown := maskCredentials(url)
+	if isLocal(url) {
+		var err error
+		if url, err = filepath.Abs(filepath.Join(dir, url)); err != nil {
+			return nil, err
+		}
+	}
+	key := request{url, revision}
+	for {
+		f.mutex.Lock()
+		shared, started := f.fetches[key]
+		if !started {
+			shared = &fetch{done: make(chan struct{})}
+			f.fetches[key] = shared
+		}
+		f.mutex.Unlock()
+		if !started {
+			f.run(ctx, shared, key, shown)
+		}
+		select {
+		case <-shared.done:
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if !shared.abandoned {
+			return shared.catalog, shared.err
+		}
+	}
+}
+
+func (f *Fetcher) run(ctx context.Context, shared *fetch, key request, shown string) {
+	defer close(shared.done)
+	select {
+	case f.slots <- struct{}{}:
+		shared.catalog, shared.err = f.load(ctx, key, shown)
+		<-f.slots
+	case <-ctx.Done():
+	}
+	if shared.abandoned = ctx.Err() != nil; shared.abandoned {
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		delete(f.fetches, key)
+	}
+}
+
+func (f *Fetcher) load(ctx context.Context, key request, shown string) (*Catalog, error) {
+	ctx, cancel := context.WithTimeout(ctx, f.timeout)
+	defer cancel()
+	name := filepath.Join(f.cacheDir, "git", model.StringValue(key.url).Fingerprint())
+	c := clone{dir: name + ".git", format: "sha1", request: key, shown: shown, progress: f.progress}
+	// A repository holds one kind of object id, and only a fetch tells which the remote has.
+	wide := c
+	wide.dir, wide.format = name+"-sha256.git", "sha256"
+	if isHex(key.revision) && len(key.revision) == sha256Length {
+		c = wide
+	}
+	commit, err := c.obtain(ctx)
+	if gitSaid(err, "mismatched algorithms") {
+		c = wide
+		commit, err = c.obtain(ctx)
+	}
+	var catalog *Catalog
+	if err == nil {
+		catalog, err = c.catalog(ctx, commit)
+	}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, model.Errorf(model.Position{}, "fetching %s timed out after %s", shown, f.timeout).
+			WithHint("check the network, and that git does not wait for a password: git ls-remote %s", shown)
+	}
+	return catalog, c.explain(err)
+}
+
+// isLocal reports whether git would take the URL for a relative path.
+func isLocal(url string) bool {
+	first, _, _ := strings.Cut(filepath.ToSlash(url), "/")
+	return first != "" && first[0] != '~' && !strings.Contains(first, ":")
+}
+
+// checkRequest refuses what git could take for an option, a command or more than one name.
+func checkRequest(url, revision string) error {
+	transport, _, _ := strings.Cut(strings.ToLower(url), ":")
+	switch {
+	case url == "" || url[0] == '-' || strings.ContainsFunc(url, unicode.IsControl):
+		return model.Errorf(model.Position{}, "%q is not a git URL", maskCredentials(url)).
+			WithHint("give one as git clone takes it, such as https://example.com/acme/mcps.git")
+	case (transport == "ext" || transport == "fd") && transport != strings.ToLower(url):
+		return model.Errorf(model.Position{}, "git's %s transport is not allowed for a source", transport).
+			WithHint("use an https or ssh URL, or a path")
+	case strings.IndexAny(revision, "-+") == 0 || strings.ContainsAny(revision, " ~^:?*[\\") || strings.ContainsFunc(revision, unicode.IsControl) ||
+		strings.Contains(revision, "..") || strings.Contains(revision, "@{"):
+		return model.Errorf(model.Position{}, "%q is not the name of a branch, tag or commit", revision).
+			WithHint("give one name, such as main or v2")
+	}
+	return nil
+}
+
+// credentials match a URL's user and password, and its query.
+var credentials = sync.OnceValues(func() (user, query *regexp.Regexp) {
+	return regexp.MustCompile(`://(?:[^/\s]*:\S*|[^/\s]*)@`), regexp.MustCompile(`(://[^?\s]*\?)[^\s']+`)
+})
+
+func maskCredentials(text string) string {
+	user, query := credentials()
+	text = user.ReplaceAllStringFunc(text, func(found string) string {
+		if found == "://git@" {
+			return found
+		}
+		return "://" + model.Masked + "@"
+	})
+	return query.ReplaceAllString(text, "${1}"+model.Masked)
+}

@@ -1,0 +1,6 @@
+package source
+
+import "os/exec"
+
+// Windows has no gentle way, so git is killed and the next fetch clears its locks.
+func stopGently(*exec.Cmd) {}

@@ -1,0 +1,85 @@
+package edit
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// positionAt returns the line and column, in characters, of an offset.
+func positionAt(file string, src []byte, offset int) model.Position {
+	_, before := cutBOM(src[:offset])
+	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
+	return model.Position{File: file, Line: 1 + bytes.Count(before, []byte("\n")), Column: 1 + column}
+}
+
+func checkSize(file string, src []byte) error {
+	if len(src) <= model.MaxNativeBytes {
+		return nil
+	}
+	return model.Errorf(model.Position{File: file}, "the file is past the limit of %d MB", model.MaxNativeBytes>>20).
+		WithHint("remove from it what is no longer needed")
+}
+
+func checkEncoding(file string, src []byte) error {
+	if err := checkSize(file, src); err != nil {
+		return err
+	}
+	if len(src) >= 2 && (src[0] == 0 || src[1] == 0 || string(src[:2]) == "\xff\xfe" || string(src[:2]) == "\xfe\xff") {
+		return model.Errorf(model.Position{File: file, Line: 1}, "the file is UTF-16, not UTF-8").WithHint("save it as UTF-8")
+	}
+	if utf8.Valid(src) {
+		return nil
+	}
+	offset := 0
+	for {
+		r, size := utf8.DecodeRune(src[offset:])
+		if r == utf8.RuneError && size == 1 {
+			return model.Errorf(positionAt(file, src, offset), "the file is not valid UTF-8").WithHint("save it as UTF-8")
+		}
+		offset += size
+	}
+}
+
+// isConflictMarker reports whether a line is the one of git's markers that repeats sign.
+func isConflictMarker(line []byte, sign string) bool {
+	rest := bytes.TrimLeft(line, sign)
+	return len(line)-len(rest) == 7 && (isBlank(rest) || rest[0] == ' ')
+}
+
+// firstConflictLine returns the line of the first merge-conflict marker, or 0.
+func firstConflictLine(src []byte) int {
+	_, src = cutBOM(src)
+	number := 0
+	for line := range bytes.Lines(src) {
+		number++
+		if (line[0] == '<' || line[0] == '>') && isConflictMarker(line, string(line[:1])) {
+			return number
+		}
+	}
+	return 0
+}
+
+func conflictError(file string, line int) error {
+	return model.Errorf(model.Position{File: file, Line: line}, "the file has merge-conflict markers").
+		WithHint("take either side, then run skmcp apply")
+}
+
+func tooDeepError(at model.Position) error {
+	return model.Errorf(at, "values are nested past the limit of %d levels", model.MaxDepth).
+		WithHint("flatten or remove the value")
+}
+
+func syntaxError(at model.Position, language, cause string) error {
+	return model.Errorf(at, "invalid %s: %s", language, cause).WithHint("mend the file by hand, then run the command again")
+}
+
+func repeatedKeyError(at model.Position, key string) error {
+	return model.Errorf(at, "the key %q is given twice", key).WithHint("merge the two into one, or remove one of them")
+}
+
+func unsafeEditError(file string) error {
+	return model.Errorf(model.Position{File: file}, "the edited file would not mean what was planned, so it is left as it is").
+		WithHint("make this change by hand, and report the file's layout as a bug in skmcp")
+}

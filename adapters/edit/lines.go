@@ -1,0 +1,89 @@
+package edit
+
+import "bytes"
+
+// cutBOM splits a byte order mark, if there is one, from the text.
+func cutBOM(src []byte) (mark, text []byte) {
+	text = bytes.TrimPrefix(src, []byte("\xef\xbb\xbf"))
+	n := len(src) - len(text)
+	return src[:n:n], text
+}
+
+// lineEndOf returns the first line end in src, or LF.
+func lineEndOf(src []byte) string {
+	if i := bytes.IndexByte(src, '\n'); i > 0 && src[i-1] == '\r' {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func trimSpacesLeft(text []byte) []byte  { return text[len(leadingSpaces(text)):] }
+func trimSpacesRight(text []byte) []byte { return bytes.TrimRight(text, " \t") }
+
+func leadingSpaces(text []byte) []byte {
+	return text[:len(text)-len(bytes.TrimLeft(text, " \t"))]
+}
+
+func startsWithLineEnd(text []byte) bool {
+	return len(text) > 0 && (text[0] == '\n' || text[0] == '\r')
+}
+
+func endsWithLineEnd(text []byte) bool {
+	return len(text) > 0 && startsWithLineEnd(text[len(text)-1:])
+}
+
+// trimLineEnd removes one final line end.
+func trimLineEnd(text []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
+}
+
+// row is a line with the line end before it. Owning that one rather than the
+// one after it, a row can be added and removed again without a trace, even at
+// the end of a file that has no final line end. A file that has one ends in an
+// empty row.
+type row struct {
+	eol  string
+	text []byte
+}
+
+// rowEnd returns where the line that holds offset ends, and its line end, which
+// is empty for the last.
+func rowEnd(src []byte, offset int) (end int, eol string) {
+	i := bytes.IndexByte(src[offset:], '\n')
+	switch {
+	case i < 0:
+		return len(src), ""
+	case i > 0 && src[offset+i-1] == '\r':
+		return offset + i - 1, "\r\n"
+	}
+	return offset + i, "\n"
+}
+
+func splitRows(text []byte) []row {
+	rows := make([]row, 0, bytes.Count(text, []byte("\n"))+1)
+	for start, before := 0, lineEndOf(text); before != ""; {
+		end, after := rowEnd(text, start)
+		rows = append(rows, row{before, text[start:end]})
+		start, before = end+len(after), after
+	}
+	return rows
+}
+
+func joinRows(mark []byte, rows []row) []byte {
+	size := len(mark)
+	for _, r := range rows {
+		size += len(r.eol) + len(r.text)
+	}
+	out := append(make([]byte, 0, size), mark...)
+	for i, r := range rows {
+		if i > 0 {
+			// A stray CR must not become half of the line end.
+			if r.eol == "\n" && bytes.HasSuffix(rows[i-1].text, []byte("\r")) {
+				out = append(out, '\r')
+			}
+			out = append(out, r.eol...)
+		}
+		out = append(out, r.text...)
+	}
+	return out
+}

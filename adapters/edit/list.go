@@ -1,0 +1,173 @@
+package edit
+
+import (
+	"bytes"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// listStep says what becomes of one item of a list, in the order of the result.
+type listStep struct {
+	item *itemSpan // nil for a new item
+	path []string  // a new item's key
+	keep bool
+	// old and want are the item's values unless it is kept. An Absent want removes it.
+	old, want model.Value
+}
+
+func keepAll(list valueSpan) []listStep {
+	steps := make([]listStep, len(list.items))
+	for i := range steps {
+		steps[i] = listStep{item: &list.items[i], keep: true}
+	}
+	return steps
+}
+
+// listWriter writes a list's items with the gaps between them. What insert
+// adds to a gap, remove takes from it again, in any order, so a list needs no
+// record of how it looked unless it was bare.
+type listWriter struct {
+	*splicer
+	out     []byte
+	inner   place
+	written int
+	// beforeComma follows the last item written; gap follows its comma.
+	beforeComma, gap []byte
+}
+
+// appendList appends the list as steps leave it. whenBare goes between its
+// brackets if nothing else does.
+func (e *splicer) appendList(out []byte, list valueSpan, steps []listStep, at place, whenBare string) []byte {
+	w := listWriter{splicer: e, out: append(out, e.src[list.start]), inner: e.inside(list, at)}
+	gapEnd := func(next int) int {
+		if next < len(list.items) {
+			return list.items[next].start
+		}
+		return list.end - 1
+	}
+	w.gap = bytes.Clone(e.src[list.start+1 : gapEnd(0)])
+	if e.isBare(list) {
+		w.gap = e.openingGap(w.gap, at)
+	}
+	passed, trailingComma := 0, false
+	for _, step := range steps {
+		if step.item == nil {
+			w.insert(step, passed == len(list.items))
+			continue
+		}
+		passed++
+		var beforeComma []byte
+		next := e.src[step.item.value.end:gapEnd(passed)]
+		comma := indexInGap(next, ",", e.syntax)
+		if trailingComma = comma >= 0; trailingComma {
+			beforeComma, next = next[:comma:comma], next[comma+1:]
+		}
+		if !step.keep && step.want.Kind == model.Absent {
+			w.remove(step.item, append(beforeComma, next...))
+			continue
+		}
+		w.rewrite(step)
+		w.beforeComma, w.gap = beforeComma, append(w.gap[:0], next...)
+	}
+	w.out = append(w.out, w.beforeComma...)
+	if w.written == 0 && isBlank(w.gap) {
+		w.gap = []byte(whenBare)
+	} else if w.written > 0 && trailingComma {
+		w.out = append(w.out, ',')
+	}
+	return append(append(w.out, w.gap...), e.src[list.end-1])
+}
+
+// openingGap returns the gap to put the first item of a bare list into.
+func (e *splicer) openingGap(found []byte, at place) []byte {
+	switch {
+	case e.syntax == model.TOML:
+		return []byte(" ")
+	case at.spread || bytes.Contains(found, []byte("\n")):
+		return []byte(e.eol + at.indent)
+	}
+	return nil
+}
+
+// begin ends the previous item and writes what leads up to the next.
+func (w *listWriter) begin(lead []byte, more string) {
+	if w.written > 0 {
+		w.out = append(append(w.out, w.beforeComma...), ',')
+	}
+	w.out = append(append(w.out, lead...), more...)
+	w.beforeComma = nil
+	w.written++
+}
+
+func (w *listWriter) rewrite(step listStep) {
+	item := step.item
+	value := w.src[item.value.start:item.value.end]
+	if !step.keep {
+		value = w.update(item.value, step.old, step.want, w.placeOf(item.start, w.inner))
+		w.adoptOrphans()
+	}
+	w.begin(w.gap, "")
+	w.out = append(append(w.out, w.src[item.start:item.value.start]...), value...)
+}
+
+// insert puts a new item into the gap: after the comments that share a line
+// with the previous item, and before those that lead up to the next.
+func (w *listWriter) insert(step listStep, last bool) {
+	at := w.inner
+	cut := indexInGap(w.gap, "\r\n", w.syntax)
+	at.spread = cut >= 0
+	switch {
+	case at.spread:
+		w.begin(w.gap[:cut], w.eol+at.indent)
+		w.gap = w.gap[cut:]
+	case w.written == 0 && last && isBlank(w.gap):
+		w.begin(w.gap, "")
+	case w.written == 0 && !last:
+		w.begin(leadingSpaces(w.gap), "")
+		w.gap = append([]byte(w.space), trimSpacesLeft(w.gap)...)
+	case last:
+		cut = len(trimSpacesRight(w.gap))
+		w.begin(w.gap[:cut], w.space)
+		w.gap = w.gap[cut:]
+	default:
+		w.begin(nil, w.space)
+	}
+	if step.path != nil {
+		w.out = append(w.appendKey(w.out, step.path...), w.colon...)
+	}
+	w.out = w.appendValue(w.out, step.want, at)
+}
+
+// remove joins the gaps on both sides of an item.
+func (w *listWriter) remove(item *itemSpan, next []byte) {
+	w.orphans = w.commentsInside(w.commentsBetween(w.orphans, item.keyEnd, item.value.start), item.value)
+	w.adoptOrphans()
+	before, after := trimSpacesRight(w.gap), trimSpacesLeft(next)
+	switch startsLine, endsLine := endsWithLineEnd(before), startsWithLineEnd(after); {
+	case startsLine && endsLine:
+		w.gap = append(trimLineEnd(before), after...)
+	case startsLine, w.written == 0 && len(before) == 0 && !endsLine:
+		w.gap = append(w.gap, after...)
+	default:
+		w.gap = append(before, next...)
+	}
+}
+
+// adoptOrphans ends the gap with the orphaned comments, each on its own line.
+// An inline table of TOML 1.0 has no room for them, so there they wait.
+func (w *listWriter) adoptOrphans() {
+	if w.syntax == model.TOML || len(w.orphans) == 0 {
+		return
+	}
+	indent, startsLine := indentBefore(w.gap)
+	if w.gap = trimSpacesRight(w.gap); !startsLine {
+		w.gap, indent = append(w.gap, w.eol...), w.inner.indent
+	}
+	for _, comment := range w.orphans {
+		if !bytes.HasPrefix(comment, []byte(hookStart)) {
+			w.gap = append(w.gap, indent...)
+		}
+		w.gap = append(append(w.gap, comment...), w.eol...)
+	}
+	w.gap, w.orphans = append(w.gap, indent...), nil
+}

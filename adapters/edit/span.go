@@ -1,0 +1,136 @@
+package edit
+
+import (
+	"bytes"
+	"iter"
+	"strings"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// valueSpan is where a JSON value, or a TOML value after its "=", is.
+type valueSpan struct {
+	start, end int
+	items      []itemSpan
+}
+
+// itemSpan is where one member of an object or item of an array is.
+type itemSpan struct {
+	path          []string // several for a dotted key, none in an array
+	start, keyEnd int
+	value         valueSpan
+}
+
+// splicer rewrites values in brackets, which JSON and TOML lay out alike.
+type splicer struct {
+	src []byte
+	dialect
+	// orphans are the comments from inside values that are gone, until they
+	// have a new place.
+	orphans [][]byte
+}
+
+// commentRanges yields the comments in a gap: text between keys and values,
+// which otherwise holds only white space and punctuation.
+func commentRanges(gap []byte, syntax model.Syntax) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for i := 0; i < len(gap); i++ {
+			if end := commentEnd(gap, i, syntax); end > i {
+				if !yield(i, end) {
+					return
+				}
+				i = end - 1
+			}
+		}
+	}
+}
+
+// commentEnd returns the end of the comment that starts at gap[i], or i if none does.
+func commentEnd(gap []byte, i int, syntax model.Syntax) int {
+	switch {
+	case gap[i] != '/' && gap[i] != '#':
+		return i
+	case syntax == model.TOML:
+		return lineCommentEnd(gap, i)
+	}
+	return max(i, jsonCommentEnd(gap, i))
+}
+
+// indexInGap returns the index of the first of chars outside comments, or -1.
+func indexInGap(gap []byte, chars string, syntax model.Syntax) int {
+	for i := 0; i < len(gap); i = max(i+1, commentEnd(gap, i, syntax)) {
+		if strings.IndexByte(chars, gap[i]) >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+func (e *splicer) commentsBetween(found [][]byte, from, to int) [][]byte {
+	for start, end := range commentRanges(e.src[from:to], e.syntax) {
+		found = append(found, e.src[from+start:from+end])
+	}
+	return found
+}
+
+func (e *splicer) commentsInside(found [][]byte, span valueSpan) [][]byte {
+	if c := e.src[span.start]; c != '{' && c != '[' {
+		return found
+	}
+	at := span.start
+	for _, item := range span.items {
+		found = e.commentsBetween(found, at, item.start)
+		found = e.commentsBetween(found, item.keyEnd, item.value.start)
+		found = e.commentsInside(found, item.value)
+		at = item.value.end
+	}
+	return e.commentsBetween(found, at, span.end)
+}
+
+// isBare reports whether there is only white space between a list's brackets.
+func (e *splicer) isBare(list valueSpan) bool { return isBlank(e.src[list.start+1 : list.end-1]) }
+
+// blankInside returns the white space in a bare list, and nothing for any other.
+func (e *splicer) blankInside(list valueSpan) string {
+	if !e.isBare(list) {
+		return ""
+	}
+	return string(e.src[list.start+1 : list.end-1])
+}
+
+// indentBefore reports whether what follows text starts a line, and how far in.
+func indentBefore(text []byte) (indent string, startsLine bool) {
+	rest := trimSpacesRight(text)
+	if !endsWithLineEnd(rest) {
+		return "", false
+	}
+	return string(text[len(rest):]), true
+}
+
+// inside returns the place of a new item on a line of its own in a list.
+func (e *splicer) inside(list valueSpan, at place) place {
+	inner := place{indent: at.indent + at.unit, unit: at.unit, spread: true}
+	for _, item := range list.items {
+		if indent, ok := indentBefore(e.src[:item.start]); ok {
+			inner.indent = indent
+			if unit, deeper := strings.CutPrefix(indent, at.indent); deeper && unit != "" {
+				inner.unit = unit
+			}
+			return inner
+		}
+	}
+	if len(list.items) > 0 && !bytes.Contains(e.src[list.items[len(list.items)-1].value.end:list.end], []byte("\n")) {
+		inner.indent = at.indent
+	}
+	return inner
+}
+
+// placeOf returns the place of the item at offset, in a list whose inside is given.
+func (e *splicer) placeOf(offset int, inner place) place {
+	indent, startsLine := indentBefore(e.src[:offset])
+	if startsLine {
+		inner.indent = indent
+	}
+	inner.spread = startsLine
+	return inner
+}

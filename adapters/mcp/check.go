@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -72,6 +73,7 @@ func check(ctx context.Context, endpoint model.Endpoint, protocolVersion string)
 		return report, nil
 	}
 	_, refused := errors.AsType[refusedHandshake](err)
+	_, garbled := errors.AsType[*json.SyntaxError](err)
 	_, failed := errors.AsType[exited](serveErr)
 	switch {
 	case errors.Is(interrupted, context.DeadlineExceeded):
@@ -80,6 +82,8 @@ func check(ctx context.Context, endpoint model.Endpoint, protocolVersion string)
 		return Report{}, errors.New("interrupted")
 	case serveErr != nil && !errors.Is(serveErr, context.Canceled) && (hungUp || !failed):
 		err = serveErr
+	case garbled:
+		err = errors.New("it writes something other than JSON-RPC to standard output")
 	case refused:
 		return Report{}, err
 	case hungUp:

@@ -19,18 +19,6 @@ type Rendering struct {
 	Skip string
 }
 
-// Approval is one instance that was shown and approved on this machine.
-type Approval struct {
-	// Launch is the instance's [Instance.LaunchHash].
-	Launch string `json:"launch"`
-	// Name and Definition let stored values follow a rename that was pulled in, ledger and all.
-	Name       string `json:"name"`
-	Definition string `json:"definition"`
-}
-
-// Approval returns the record that approves the instance as it is now.
-func (i *Instance) Approval() Approval { return Approval{i.LaunchHash(), i.Name, i.Hash} }
-
 // LaunchHash covers what the instance starts or dials and where each of its
 // values comes from, but no private value. It is in committed files, so its
 // input must stay the same for as long as manifest version 1 is read.

@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -157,4 +158,12 @@ type Endpoint struct {
 	Timeout time.Duration
 	// Secrets are the private values in it, to be masked in whatever is shown.
 	Secrets Secrets
+}
+
+// ShowDuration returns a timeout as the manifest writes it: 90s, or 1500ms.
+func ShowDuration(d time.Duration) string {
+	if d%time.Second == 0 {
+		return strconv.FormatInt(int64(d/time.Second), 10) + "s"
+	}
+	return strconv.FormatInt(d.Milliseconds(), 10) + "ms"
 }

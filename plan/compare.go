@@ -1,0 +1,253 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// comparison is the state of one [Compare].
+type comparison struct {
+	*Desired
+	options  Options
+	plan     *Plan
+	work     *Work
+	problems model.Diagnostics
+
+	// claims has the body of each rules block that stays; nil where it is not ours to set.
+	claims map[blockSlot]*string
+	// described caches what is shown of each instance, which is the same for all its agents.
+	described map[*model.Instance][]Field
+	// heirs has, for the old name of a renamed instance, the key that its stored values move to.
+	heirs   map[string]string
+	renames map[*model.Instance]string
+}
+
+// Compare sets the desired state against each target's ledger and files.
+func Compare(desired *Desired, options Options) (*Plan, *Work, error) {
+	c := comparison{
+		Desired: desired, options: options, described: map[*model.Instance][]Field{},
+		plan: &Plan{Changes: []Change{}, Notes: []Note{}, Strays: []Stray{}, Violations: model.Diagnostics{}},
+		work: &Work{
+			Entries: map[*Container]map[string]model.Value{}, Blocks: map[*RulesFile]map[string]*string{},
+			Private: map[*Container]bool{}, Stored: map[*Target]model.Stored{}, Records: map[*Target][]model.Record{},
+		},
+	}
+	for _, t := range c.targets {
+		if !slices.IsSortedFunc(t.Records, recordOrder) {
+			t.Records = slices.SortedStableFunc(slices.Values(t.Records), recordOrder)
+		}
+	}
+	c.checkValues()
+	c.findRenames()
+	c.claimBlocks()
+	for _, t := range c.targets {
+		c.compareTarget(t)
+	}
+	c.findStrays()
+	c.judge()
+	slices.SortStableFunc(c.plan.Changes, func(a, b Change) int { return strings.Compare(a.Instance, b.Instance) })
+	slices.SortStableFunc(c.plan.Notes, func(a, b Note) int { return strings.Compare(a.Instance, b.Instance) })
+	c.plan.summarize()
+	return c.plan, c.work, c.problems.Err()
+}
+
+func recordOrder(a, b model.Record) int { return strings.Compare(a.Name, b.Name) }
+
+// record returns a target's record of that name, or nil.
+func (t *Target) record(name string) *model.Record {
+	if i, found := slices.BinarySearchFunc(t.Records, model.Record{Name: name}, recordOrder); found {
+		return &t.Records[i]
+	}
+	return nil
+}
+
+// want returns what a target is to have under a name, or nil.
+func (d *Desired) want(t *Target, name string) *Want {
+	wants := d.wants[t]
+	i := sortSearch(len(wants), name, func(i int) string { return wants[i].Instance.Name })
+	if i < 0 {
+		return nil
+	}
+	return &wants[i]
+}
+
+// declared returns an instance of that name, whichever its agents, or nil.
+func (d *Desired) declared(name string) *model.Instance {
+	if i := sortSearch(len(d.instances), name, func(i int) string { return d.instances[i].Name }); i >= 0 {
+		return d.instances[i]
+	}
+	return nil
+}
+
+// label returns the name by which people know a record's instance.
+func (c *comparison) label(t *Target, record *model.Record) string {
+	if w := c.want(t, record.Name); w != nil {
+		return w.Instance.Key
+	}
+	if record.Origin == model.InPlaceOrigin(record.Source) {
+		return record.Source
+	}
+	if instance := c.declared(record.Name); instance != nil {
+		return instance.Key
+	}
+	return record.Name
+}
+
+func (c *comparison) selected(t *Target, key, name string) bool {
+	return c.options.selectsAgent(t) && c.options.Selects(key, name)
+}
+
+// leaves reports whether the plan takes a record out of its ledger.
+func (c *comparison) leaves(t *Target, record *model.Record) bool {
+	if w := c.want(t, record.Name); w != nil && w.installed() {
+		return false
+	}
+	return (record.Ours() || c.options.Prune) && c.selected(t, c.label(t, record), record.Name)
+}
+
+func (c *comparison) note(t *Target, instance, message string) {
+	c.plan.Notes = append(c.plan.Notes, Note{DetailNote, instance, t.Agent.Name(), message})
+}
+
+func (c *comparison) compareTarget(t *Target) {
+	if !c.options.selectsAgent(t) {
+		return
+	}
+	first := len(c.plan.Changes)
+	wants := c.wants[t]
+	records := make([]model.Record, 0, len(wants))
+	for i := range wants {
+		w := &wants[i]
+		key, record := w.Instance.Key, t.record(w.Instance.Name)
+		switch {
+		case !c.options.Selects(key, w.Instance.Name):
+			if record != nil && w.installed() {
+				records = append(records, *record)
+			}
+		case w.installed():
+			records = append(records, c.compareWant(t, w, record))
+		case w.Skip != "":
+			c.plan.Notes = append(c.plan.Notes, Note{SkippedNote, key, t.Agent.Name(), fmt.Sprintf("%s is skipped for %s, which %s", key, t.Agent.Name(), w.Skip)})
+		default:
+			c.storeForRun(t, w)
+		}
+	}
+	for i := range t.Records {
+		record := &t.Records[i]
+		if w := c.want(t, record.Name); w != nil && w.installed() {
+			continue
+		}
+		if c.leaves(t, record) {
+			c.remove(t, record)
+			continue
+		}
+		records = append(records, *record)
+		if label := c.label(t, record); !record.Ours() && c.options.Selects(label, record.Name) {
+			c.note(t, label, "SkillKeeper's ledger lists it, so it is left alone: skmcp import takes it over, --prune deletes it")
+		}
+	}
+	c.sweepValues(t)
+	if t.Note != "" && slices.ContainsFunc(c.plan.Changes[first:], func(change Change) bool { return change.Action == Create }) {
+		c.note(t, "", t.Note)
+	}
+	c.work.Records[t] = records
+}
+
+// newChange returns a change to the entry that a target has, or would have, under a name.
+func newChange(t *Target, key, name string) Change {
+	member, container := t.Find(name)
+	change := Change{Instance: key, Agent: t.Agent.Name(), File: container.File, Fields: []Field{}}
+	if name != key {
+		change.Name = name
+	}
+	if member != nil {
+		change.Line = int(member.Line)
+	}
+	return change
+}
+
+// remove plans the end of a record, with its entry, its rules and its stored values.
+func (c *comparison) remove(t *Target, record *model.Record) {
+	change := newChange(t, c.label(t, record), record.Name)
+	change.Action, change.Reason, change.Cause = Delete, Removed, c.whyRemoved(t, record)
+	if member, container := t.Find(record.Name); member != nil && c.unambiguous(container, member) {
+		if keeper := c.keeper(t, slot{container, record.Name}); keeper != nil {
+			change.Cause = strings.TrimPrefix(change.Cause+"; the entry stays for "+keeper.Agent.Name(), "; ")
+		} else {
+			c.work.setEntry(slot{container, record.Name}, model.Value{})
+		}
+	}
+	for _, file := range c.strandedBlocks(t, record.BlockKey(record.Name)) {
+		c.work.setBlock(blockSlot{file, record.BlockKey(record.Name)}, nil)
+	}
+	c.dropValues(t, record.Name, &change)
+	c.plan.Changes = append(c.plan.Changes, change)
+}
+
+func (c *comparison) whyRemoved(t *Target, record *model.Record) string {
+	switch w := c.want(t, record.Name); {
+	case !record.Ours():
+		return "pruned: SkillKeeper installed it"
+	case c.destroy:
+		return ""
+	case w != nil && w.Skip != "":
+		return "the agent can no longer take it"
+	case w != nil:
+		return "install: false"
+	case c.declared(record.Name) != nil:
+		return "no longer among its agents"
+	}
+	return "no longer in " + c.manifest
+}
+
+// others returns the further targets that read a container.
+func (c *comparison) others(t *Target, container *Container) []*Target {
+	var others []*Target
+	for _, other := range c.targets {
+		if other != t && slices.Contains(other.Places, container) {
+			others = append(others, other)
+		}
+	}
+	return others
+}
+
+// keeper returns another target that still wants or records a slot.
+func (c *comparison) keeper(t *Target, s slot) *Target {
+	for _, other := range c.others(t, s.container) {
+		w, record := c.want(other, s.name), other.record(s.name)
+		if w != nil && w.installed() || record != nil && !c.leaves(other, record) {
+			return other
+		}
+	}
+	return nil
+}
+
+// unambiguous reports a repeated key in an entry that is or is to be ours: agents differ on which one counts.
+func (c *comparison) unambiguous(container *Container, member *model.Member) bool {
+	var problem model.Diagnostic
+	if slices.Contains(container.repeated, member.Key) {
+		problem = model.Errorf(member.In(container.File), "the server %q is defined twice", member.Key)
+	} else if inner, repeated := member.Value.Repeated(); repeated {
+		problem = model.Errorf(inner.In(container.File), "the server %q has the key %q twice", member.Key, inner.Key)
+	} else {
+		return true
+	}
+	if problem = problem.WithHint("delete the one that is not meant"); !slices.Contains(c.problems, problem) {
+		c.problems = append(c.problems, problem)
+	}
+	return false
+}
+
+// sortSearch returns the index of name among n sorted names, or -1.
+func sortSearch(n int, name string, nameAt func(int) string) int {
+	i, found := sort.Find(n, func(i int) int { return cmp.Compare(name, nameAt(i)) })
+	if !found {
+		return -1
+	}
+	return i
+}

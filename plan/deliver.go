@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// delivery is the way that was chosen for one slot.
+type delivery struct {
+	launcher, inline bool
+	// refusal says why inline delivery cannot work.
+	refusal string
+}
+
+// deliver renders an instance for the agents of one slot. They share one
+// entry, so if one of them needs the launcher, all get it.
+func deliver(instance *model.Instance, sharers []*Target, global bool) ([]model.Rendering, delivery) {
+	var how delivery
+	delivered := instance
+	if instance.Delivery == model.Inline && len(instance.StoredParams()) > 0 {
+		named := instance.WithStored(nil)
+		delivered, how.inline = &named, true
+	}
+	renderings := renderAll(delivered, sharers)
+	unfit := slices.IndexFunc(renderings, func(r model.Rendering) bool { return r.Unfit != "" })
+	switch {
+	case instance.Delivery == model.Inline && unfit >= 0 && renderings[unfit].Skip == "":
+		how.refusal = sharers[unfit].Agent.Name() + " " + renderings[unfit].Unfit
+	case instance.Server.OAuth != nil:
+		withoutBridge(instance, renderings)
+	case instance.Delivery == model.Launcher || instance.Delivery == model.Auto && unfit >= 0:
+		var further []model.Setting
+		for _, t := range sharers {
+			further = append(further, t.Agent.LauncherEnv(global)...)
+		}
+		launched := instance.ViaLauncher(global, further)
+		renderings, how.launcher = renderAll(&launched, sharers), true
+	default:
+		for i := range renderings {
+			if renderings[i].Skip != "" {
+				renderings[i].Skip += " (delivery: launcher bridges it)"
+			}
+		}
+	}
+	for i, t := range sharers {
+		if slices.Contains(t.Reserved, instance.Name) {
+			renderings[i].Skip = "has another use for the name " + instance.Name + " (set name: to something else)"
+		}
+	}
+	return renderings, how
+}
+
+func renderAll(instance *model.Instance, sharers []*Target) []model.Rendering {
+	renderings := make([]model.Rendering, len(sharers))
+	for i, t := range sharers {
+		renderings[i] = t.Agent.Render(&instance.Server)
+	}
+	return renderings
+}
+
+// withoutBridge words what OAuth rules out: the agent signs in, so it must reach the server itself.
+func withoutBridge(instance *model.Instance, renderings []model.Rendering) {
+	for i := range renderings {
+		r := &renderings[i]
+		if r.Skip == "" {
+			r.Skip = r.Unfit
+		}
+		switch {
+		case r.Skip != "":
+			r.Skip += ", and a server with oauth is never bridged"
+		case instance.Delivery == model.Launcher:
+			r.Notes = append(r.Notes, "delivery: launcher is not used: a server with oauth is never bridged, since the agent signs in")
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// Desired is the manifest as each agent is to have it.
+type Desired struct {
+	manifest string
+	// instances are sorted by name.
+	instances []*model.Instance
+	targets   []*Target
+	wants     map[*Target][]Want
+	// destroy says that nothing is wanted; the instances only lend their names.
+	destroy bool
+}
+
+// Want is one instance as one agent is to have it.
+type Want struct {
+	Instance *model.Instance
+	// Entry serves every agent of its slot. A stored value is named in it, even with inline delivery.
+	Entry model.Value
+	// Skip says why the agent gets no entry.
+	Skip     string
+	Launcher bool
+
+	inline bool
+	notes  []string
+	// sharers are the targets that want the slot, this one included.
+	sharers []*Target
+	meaning model.Value
+	record  model.Record
+}
+
+// installed reports whether the agent's native file is to have an entry.
+func (w *Want) installed() bool { return w.Skip == "" && !w.Instance.RunOnly }
+
+// Wants returns what a target is to have, sorted by name.
+func (d *Desired) Wants(t *Target) []Want { return d.wants[t] }
+
+// Records returns the records that a target's ledger has once all of it is applied.
+func (d *Desired) Records(t *Target) []model.Record {
+	wants := d.wants[t]
+	records := make([]model.Record, 0, len(wants))
+	for i := range wants {
+		if wants[i].installed() {
+			records = append(records, wants[i].record)
+		}
+	}
+	return records
+}
+
+// Nothing returns the desired state of "destroy". Of the instances it uses key, name and agents.
+func Nothing(instances []model.Instance, targets []*Target) *Desired {
+	return &Desired{instances: byName(instances), targets: targets, destroy: true}
+}
+
+func byName(instances []model.Instance) []*model.Instance {
+	sorted := make([]*model.Instance, len(instances))
+	for i := range instances {
+		sorted[i] = &instances[i]
+	}
+	slices.SortStableFunc(sorted, func(a, b *model.Instance) int { return strings.Compare(a.Name, b.Name) })
+	return sorted
+}
+
+// Desire renders each instance for each of its agents. The result depends on
+// the instances and on which agents share a file, and on nothing else.
+func Desire(manifest string, instances []model.Instance, targets []*Target, global bool) (*Desired, error) {
+	d := &Desired{manifest: manifest, instances: byName(instances), targets: targets, wants: map[*Target][]Want{}}
+	var groups []*group
+	for _, t := range targets {
+		if i := slices.IndexFunc(groups, func(g *group) bool { return g.targets[0].Write == t.Write }); i >= 0 {
+			groups[i].targets = append(groups[i].targets, t)
+		} else {
+			groups = append(groups, &group{global: global, targets: []*Target{t}})
+		}
+	}
+	var running sync.WaitGroup
+	for _, g := range groups {
+		running.Go(func() { g.desire(d.instances) })
+	}
+	running.Wait()
+	var problems model.Diagnostics
+	for _, g := range groups {
+		problems = append(problems, g.problems...)
+		for i, t := range g.targets {
+			d.wants[t] = g.wants[i]
+		}
+	}
+	return d, problems.Err()
+}
+
+// group is the targets that write to one container.
+type group struct {
+	global   bool
+	targets  []*Target
+	wants    [][]Want
+	problems model.Diagnostics
+}
+
+func (g *group) desire(instances []*model.Instance) {
+	g.wants = make([][]Want, len(g.targets))
+	for i := range g.wants {
+		g.wants[i] = make([]Want, 0, len(instances))
+	}
+	var previous *model.Instance
+	var wants []*Want
+	for _, instance := range instances {
+		sharers := g.targets
+		if unlisted := func(t *Target) bool { return !slices.Contains(instance.Agents, t.Agent.Name()) }; slices.ContainsFunc(sharers, unlisted) {
+			sharers = slices.DeleteFunc(slices.Clone(sharers), unlisted)
+		}
+		if len(sharers) == 0 {
+			continue
+		}
+		if previous != nil && previous.Name == instance.Name {
+			g.problems = append(g.problems, model.Errorf(instance.At, "instances %q and %q both want the name %q in %s", previous.Key, instance.Key, instance.Name, sharers[0].Write.File).
+				WithHint("give one of them another name, or agents that do not share this file"))
+			continue
+		}
+		previous, wants = instance, wants[:0]
+		for _, t := range sharers {
+			i := slices.Index(g.targets, t)
+			g.wants[i] = append(g.wants[i], Want{Instance: instance, sharers: sharers})
+			wants = append(wants, &g.wants[i][len(g.wants[i])-1])
+		}
+		if !instance.RunOnly {
+			g.fill(instance, sharers, wants)
+		}
+	}
+}
+
+// fill gives the wants of one slot the entry that serves them all.
+func (g *group) fill(instance *model.Instance, sharers []*Target, wants []*Want) {
+	renderings, how := deliver(instance, sharers, g.global)
+	if how.refusal != "" {
+		g.problems = append(g.problems, model.Errorf(instance.At, "instance %q has inline delivery, but %s", instance.Key, how.refusal).
+			WithHint("leave delivery out, and the launcher resolves the value"))
+		return
+	}
+	entry, err := join(instance, sharers, renderings)
+	if err != nil {
+		g.problems = append(g.problems, model.Diagnose(err)...)
+		return
+	}
+	for i, t := range sharers {
+		w := wants[i]
+		if w.Skip = renderings[i].Skip; w.Skip != "" {
+			continue
+		}
+		w.Entry, w.Launcher, w.inline, w.notes = entry, how.launcher, how.inline, renderings[i].Notes
+		w.meaning = t.Agent.Meaning(entry)
+		var rules *string
+		if t.RulesWrite != nil {
+			rules = instance.Rules
+		}
+		w.record = model.Record{
+			Origin: instance.Origin, Name: instance.Name, Hash: instance.Hash,
+			Wrote: fingerprint(w.meaning, rules), Keys: t.Agent.Owned().Outside(entry), Inline: how.inline,
+		}
+	}
+}
+
+// fingerprint stands in the ledger for what was written, to tell drift from a change of the manifest.
+func fingerprint(meaning model.Value, rules *string) string {
+	if rules != nil {
+		meaning = model.ArrayValue(meaning, model.StringValue(*rules))
+	}
+	return meaning.Fingerprint()
+}
+
+// join lays each agent's native keys over its rendering, and merges the results.
+func join(instance *model.Instance, sharers []*Target, renderings []model.Rendering) (model.Value, error) {
+	var entry, native model.Value
+	for i, t := range sharers {
+		if renderings[i].Skip != "" {
+			continue
+		}
+		own := instance.Native[t.Agent.Name()]
+		if path := clash(renderings[i].Entry.Without("enabled"), own); path != "" {
+			renderings[i].Notes = append(renderings[i].Notes, fmt.Sprintf("its native key %s replaces the value that the definition gives", path))
+		}
+		if path := clash(entry, renderings[i].Entry) + clash(native, own); path != "" {
+			return entry, model.Errorf(instance.At, "%s and %s both read %s, and instance %q needs a different %s for each",
+				sharers[0].Agent.Name(), t.Agent.Name(), t.Write.File, instance.Key, path).
+				WithHint("give the instance to one of them, or give each agent a file of its own")
+		}
+		entry, native = entry.Overlay(renderings[i].Entry), native.Overlay(own)
+	}
+	return entry.Overlay(native), nil
+}
+
+// clash returns the first key that both objects have with different values.
+func clash(a, b model.Value) string {
+	if a.Kind == model.Absent {
+		return ""
+	}
+	for _, m := range b.Members {
+		switch other := a.Get(m.Key); {
+		case other.Kind == model.Object && m.Value.Kind == model.Object:
+			if path := clash(other, m.Value); path != "" {
+				return m.Key + "." + path
+			}
+		case other.Kind != model.Absent && !other.Equal(m.Value):
+			return m.Key
+		}
+	}
+	return ""
+}

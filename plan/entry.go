@@ -1,0 +1,187 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// observation is one want beside what its target has.
+type observation struct {
+	target *Target
+	want   *Want
+	slot   slot
+	// member and record are nil where there is none.
+	member *model.Member
+	record *model.Record
+	values values
+	// entry is what is to be written: the want's, with inline values filled in.
+	entry model.Value
+	owned model.Keys
+	// actual and wanted are the owned parts of each side's meaning.
+	actual, wanted model.Value
+	rules          rulesDiff
+}
+
+// compareWant plans one row of the design's table, and returns the record that the ledger is to have.
+func (c *comparison) compareWant(t *Target, w *Want, record *model.Record) model.Record {
+	o := observation{target: t, want: w, record: record, entry: w.Entry, wanted: w.meaning}
+	o.slot.name = w.Instance.Name
+	o.member, o.slot.container = t.Find(o.slot.name)
+	next := c.nextRecord(t, w)
+	if o.member != nil && !c.unambiguous(o.slot.container, o.member) {
+		return next
+	}
+	o.values = c.valuesOf(t, w)
+	if w.inline {
+		o.fillInline()
+		c.work.Private[o.slot.container] = true
+	}
+	o.owned = t.Agent.Owned().With(next.Keys)
+	if record != nil {
+		o.owned = o.owned.With(record.Keys)
+	}
+	if o.member != nil {
+		o.actual = o.owned.Select(t.Agent.Meaning(o.member.Value))
+	}
+	o.rules = c.compareRules(t, w, record, next)
+	same := o.actual.Equal(o.wanted)
+	action, reason := c.classify(&o, same)
+	if action != Conflict {
+		c.store(t, w, o.values)
+	}
+	if action == "" {
+		return next
+	}
+	c.plan.Changes = append(c.plan.Changes, c.explain(&o, action, reason))
+	if action != Conflict {
+		if !same {
+			c.work.setEntry(o.slot, o.patch(c.work.current(o.slot, o.member)))
+		}
+		o.rules.apply(c.work)
+	}
+	return next
+}
+
+// nextRecord keeps a remote as it was first spelt, since it is part of the rules block's key.
+func (c *comparison) nextRecord(t *Target, w *Want) model.Record {
+	next := w.record
+	if next.Remote != "" {
+		if record := t.record(next.Name); record != nil && record.Same(next.Origin) {
+			next.Origin = record.Origin
+		}
+	}
+	return next
+}
+
+func (o *observation) fillInline() {
+	filled := o.want.Instance.WithStored(o.values.known)
+	renderings := renderAll(&filled, o.want.sharers)
+	// Filling in values cannot make keys clash that did not before.
+	o.entry, _ = join(&filled, o.want.sharers, renderings)
+	o.wanted = o.target.Agent.Meaning(o.entry)
+	o.values.notes = append(o.values.notes, renderings[slices.Index(o.want.sharers, o.target)].Notes...)
+}
+
+// classify returns no action if nothing is to change.
+func (c *comparison) classify(o *observation, same bool) (Action, Reason) {
+	t, w, record := o.target, o.want, o.record
+	if record != nil && !record.Ours() && !record.Same(w.record.Origin) {
+		record = nil // SkillKeeper installed another server under this name
+	}
+	switch {
+	case record == nil && o.member == nil:
+		return Create, New
+	case record == nil && t.Unrecorded && (!same || o.rules.differs()):
+		return Update, Drift
+	case record == nil && t.Unrecorded:
+		return "", ""
+	case record == nil && same:
+		return Adopt, Identical
+	case record == nil && c.oursForAnother(t, o.slot):
+		return Update, Manifest
+	case record == nil && namesEither(c.options.Adopt, w.Instance.Key, w.Instance.Name):
+		return Update, Unmanaged
+	case record == nil:
+		return Conflict, Unmanaged
+	case record.Hash != w.record.Hash || !record.Same(w.record.Origin):
+		return Update, Definition
+	case o.member == nil:
+		return Create, Missing
+	case w.inline && len(o.values.missing) > 0:
+		return Update, Local
+	case !same || o.rules.differs():
+		return Update, o.whoChangedIt()
+	case o.values.pending() || c.needsApproval(w) || w.inline && o.slot.container.Exposed:
+		return Update, Local
+	}
+	return "", ""
+}
+
+func (c *comparison) needsApproval(w *Want) bool {
+	return w.Launcher && !c.options.Shared && !c.options.Approved[w.Instance.LaunchHash()]
+}
+
+// oursForAnother reports whether skmcp wrote a slot for another agent that reads it.
+func (c *comparison) oursForAnother(t *Target, s slot) bool {
+	return slices.ContainsFunc(c.others(t, s.container), func(other *Target) bool {
+		record := other.record(s.name)
+		return record != nil && record.Ours()
+	})
+}
+
+// whoChangedIt tells a hand edit from a change of the manifest. Where both
+// happened it says drift, since the edit is what would be lost.
+func (o *observation) whoChangedIt() Reason {
+	record, agent := o.record, o.target.Agent
+	switch {
+	case !record.Ours():
+		return Manifest // nothing says what was written
+	case record.Inline:
+		// The fingerprint covers no stored value, so it cannot vouch for the file.
+		if record.Wrote != o.want.record.Wrote || len(o.values.set) > 0 {
+			return Manifest
+		}
+	case fingerprint(agent.Owned().With(record.Keys).Select(agent.Meaning(o.member.Value)), o.rules.before) == record.Wrote:
+		return Manifest
+	}
+	return Drift
+}
+
+// patch returns the current entry with our keys as they are to be. Whatever
+// already means the right thing to every agent of the slot keeps its spelling.
+func (o *observation) patch(current model.Value) model.Value {
+	if current.Kind != model.Object {
+		return o.entry
+	}
+	patched := o.owned.Strip(current).Overlay(o.entry)
+	goals := make([]model.Value, len(o.want.sharers))
+	for i, t := range o.want.sharers {
+		goals[i] = t.Agent.Meaning(patched)
+	}
+	try := func(candidate model.Value) bool {
+		for i, t := range o.want.sharers {
+			if !t.Agent.Meaning(candidate).Equal(goals[i]) {
+				return false
+			}
+		}
+		patched = candidate
+		return true
+	}
+	for _, m := range current.Members {
+		if patched.Get(m.Key).Equal(m.Value) || try(patched.With(m.Key, m.Value)) {
+			continue
+		}
+		for _, inner := range m.Value.Members {
+			if now := patched.Get(m.Key); now.Has(inner.Key) && !now.Get(inner.Key).Equal(inner.Value) {
+				try(patched.With(m.Key, now.With(inner.Key, inner.Value)))
+			}
+		}
+	}
+	for _, m := range o.entry.Members {
+		if !current.Has(m.Key) {
+			try(patched.Without(m.Key))
+		}
+	}
+	return patched
+}

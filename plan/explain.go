@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// explain returns a change with the fields to show, and adds its notes to the plan.
+func (c *comparison) explain(o *observation, action Action, reason Reason) Change {
+	t, w := o.target, o.want
+	change := newChange(t, w.Instance.Key, w.Instance.Name)
+	change.Action, change.Reason, change.Preset, change.Launcher = action, reason, w.Instance.Preset, w.Launcher
+	change.Asks, change.Stores = o.values.missing, o.values.set
+	d := differ{file: o.slot.container.File, mask: Mask{Secrets: secretsIn(t.Stored[o.slot.name])}, opaque: w.inline || o.record != nil && o.record.Inline}
+	byHand := reason == Drift || reason == Unmanaged
+	switch {
+	case byHand:
+		// People will look for these in the file, so they have the file's names.
+		d.diff(nil, o.actual, o.wanted, w.meaning)
+		change.Whole = c.needsApproval(w)
+	case reason == Local:
+		change.Whole = c.needsApproval(w) || len(change.Asks) > 0
+	case action == Update && !w.Launcher && o.member != nil:
+		d.diffPortable(o)
+	default:
+		change.Whole = true
+	}
+	if len(d.fields) > 0 && d.fields[0].Line > 0 && byHand {
+		change.Line = d.fields[0].Line
+	}
+	change.Fields = d.fields
+	if change.Whole {
+		change.Fields = append(change.Fields, c.describe(w.Instance)...)
+		native := differ{file: d.file, mask: d.mask}
+		native.diff(nil, o.formerNative(action), w.Instance.Native[t.Agent.Name()], w.Instance.Native[t.Agent.Name()])
+		change.Fields = append(change.Fields, native.fields...)
+	}
+	rules := o.rules.fields(d.mask)
+	if reason == Drift && len(d.fields) == 0 && len(rules) > 0 {
+		change.File, change.Line = rules[0].File, rules[0].Line
+	}
+	if change.Fields = append(change.Fields, rules...); change.Fields == nil {
+		change.Fields = []Field{}
+	}
+	change.Cause = c.cause(o, reason)
+	c.addNotes(o, reason)
+	return change
+}
+
+// formerNative returns the keys of an updated entry that came from native or are about to.
+func (o *observation) formerNative(action Action) model.Value {
+	if action != Update || o.actual.Kind != model.Object {
+		return model.Value{}
+	}
+	_, native, _ := o.target.Agent.Lift(o.actual)
+	return native
+}
+
+func (c *comparison) cause(o *observation, reason Reason) string {
+	var causes []string
+	add := func(cause string, applies bool) {
+		if applies {
+			causes = append(causes, cause)
+		}
+	}
+	add("now goes through skmcp launch", o.want.Launcher && o.record != nil && o.record.Inline)
+	add("comes from another source", reason == Definition && o.record.Hash == o.want.record.Hash)
+	if reason == Local {
+		add("not yet approved on this machine", c.needsApproval(o.want))
+		add("needs a stored value", len(o.values.missing) > 0)
+		add("a stored value changes", len(o.values.set) > 0)
+		add("its stored values are not private enough", o.values.exposed || o.want.inline && o.slot.container.Exposed)
+	}
+	return strings.Join(causes, "; ")
+}
+
+func (c *comparison) addNotes(o *observation, reason Reason) {
+	t, instance := o.target, o.want.Instance
+	notes := slices.Clone(o.values.notes)
+	if reason != Local {
+		notes = slices.Concat(notes, instance.Dropped, o.want.notes, []string{t.Agent.NameProblem(instance.Name)})
+		if instance.Rules != nil {
+			notes = append(notes, t.RulesNote)
+		}
+	}
+	for i, note := range notes {
+		if note != "" && !slices.Contains(notes[:i], note) {
+			c.note(t, instance.Key, note)
+		}
+	}
+}
+
+func (c *comparison) describe(instance *model.Instance) []Field {
+	fields, known := c.described[instance]
+	if !known {
+		fields = Describe(instance)
+		c.described[instance] = fields
+	}
+	return fields
+}
+
+// Describe returns all that an instance starts or dials, with each private value named.
+func Describe(instance *model.Instance) []Field {
+	var d differ
+	after := portable(&instance.Server)
+	d.diff(nil, model.Value{}, after, after)
+	return d.fields
+}
+
+// portable returns a server under the manifest's keys. The command or the url implies the type, but for sse.
+func portable(server *model.Server) model.Value {
+	v := server.Value(func(t model.Template) model.Value { return model.StringValue(t.String()) })
+	if server.Type != model.SSE {
+		v = v.Without("type")
+	}
+	if server.Timeout > 0 {
+		v = v.With("timeout", model.StringValue(model.ShowDuration(server.Timeout)))
+	}
+	return v
+}
+
+// diffPortable shows an update under the manifest's keys, so that it reads the same for every agent.
+func (d *differ) diffPortable(o *observation) {
+	agent := o.target.Agent
+	before, beforeNative, errBefore := agent.Lift(o.actual)
+	after, afterNative, errAfter := agent.Lift(o.want.meaning)
+	if errBefore == nil && errAfter == nil && !o.want.inline {
+		shown := portable(&after)
+		d.diff(nil, portable(&before), shown, shown)
+		d.diff(nil, beforeNative, afterNative, afterNative)
+	}
+	if len(d.fields) == 0 {
+		d.diff(nil, o.actual, o.wanted, o.want.meaning)
+	}
+}

@@ -1,0 +1,153 @@
+// Package plan compares what the manifest wants, what the ledgers record and
+// what the native files hold. It is pure: values in, values out.
+//
+// [Desire] renders the instances for their agents, and [Compare] sets that
+// against what was observed. The [Plan] is for people and holds no secret; the
+// [Work] is what applying it writes.
+package plan
+
+import (
+	"slices"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// Action is what a change does.
+type Action string
+
+// The actions.
+const (
+	Create   Action = "create"
+	Update   Action = "update"
+	Delete   Action = "delete"
+	Adopt    Action = "adopt"
+	Conflict Action = "conflict"
+)
+
+// Reason is why a change is needed.
+type Reason string
+
+// The reasons.
+const (
+	New        Reason = "new"        // in neither the ledger nor the native file
+	Identical  Reason = "identical"  // already there, but not in the ledger
+	Unmanaged  Reason = "unmanaged"  // somebody else's entry has the name
+	Definition Reason = "definition" // the definition's hash changed
+	Manifest   Reason = "manifest"   // values or native keys changed
+	Drift      Reason = "drift"      // edited outside skmcp
+	Missing    Reason = "missing"    // in the ledger, but gone from the native file
+	Removed    Reason = "removed"    // no longer wanted for this agent
+	Local      Reason = "local"      // work on this machine alone
+)
+
+// Plan is what applying would do. Its JSON form is a stable contract.
+type Plan struct {
+	Changes []Change `json:"changes"`
+	Notes   []Note   `json:"notes"`
+	// Strays are the entries that are not ours and, if they count as drift, such keys too.
+	Strays []Stray `json:"unmanaged"`
+	// Violations are of the policy.
+	Violations model.Diagnostics `json:"violations"`
+	Summary    Summary           `json:"summary"`
+}
+
+// Change is what happens to one instance for one agent.
+type Change struct {
+	Action   Action `json:"action"`
+	Reason   Reason `json:"reason"`
+	Instance string `json:"instance"`
+	// Name is the entry's name, where that is not Instance.
+	Name  string `json:"name,omitempty"`
+	Agent string `json:"agent"`
+	// File and Line locate the first difference; Line is 0 if nothing is there yet.
+	File   string  `json:"file"`
+	Line   int     `json:"line,omitempty"`
+	Preset string  `json:"preset,omitempty"`
+	Fields []Field `json:"fields"`
+	// Cause says in words why the change is needed, where the reason alone does not.
+	Cause string `json:"cause,omitempty"`
+	// Launcher says that the entry needs skmcp on the agent's PATH.
+	Launcher bool `json:"launcher,omitempty"`
+	// Asks, Stores and Drops name stored values: to be asked for, to be written, and to go.
+	Asks   []string `json:"asks,omitempty"`
+	Stores []string `json:"stores,omitempty"`
+	Drops  []string `json:"drops,omitempty"`
+	// Whole says that Fields shows all that the instance starts, so that applying approves it.
+	Whole bool `json:"-"`
+}
+
+// Field is one value that changes. What may be a secret is masked.
+type Field struct {
+	Path string `json:"path"`
+	// Before and After are Absent, or null in JSON, for a value that comes or goes.
+	Before model.Value `json:"before"`
+	After  model.Value `json:"after"`
+	// File and Line locate the old value, where it has a place.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// NoteKind sorts notes.
+type NoteKind string
+
+// The kinds of note.
+const (
+	SkippedNote NoteKind = "skipped" // an agent gets no entry; the message is a whole sentence
+	DetailNote  NoteKind = "detail"
+)
+
+// Note is something that is dropped, skipped or left alone.
+type Note struct {
+	Kind     NoteKind `json:"kind"`
+	Instance string   `json:"instance"`
+	Agent    string   `json:"agent"`
+	Message  string   `json:"message"`
+}
+
+// Stray is an entry that is not ours or, if Key is set, such a key in an entry of ours.
+type Stray struct {
+	Name  string `json:"name"`
+	Key   string `json:"key,omitempty"`
+	Agent string `json:"agent"`
+	File  string `json:"file"`
+	Line  int    `json:"line,omitempty"`
+	// Drift says that the policy counts it as drift.
+	Drift bool `json:"drift,omitempty"`
+}
+
+// Summary counts changes by action, and unmanaged entries.
+type Summary struct {
+	Create    int `json:"create"`
+	Update    int `json:"update"`
+	Delete    int `json:"delete"`
+	Adopt     int `json:"adopt"`
+	Conflict  int `json:"conflict"`
+	Unmanaged int `json:"unmanaged"`
+}
+
+// Add returns the sum of two summaries.
+func (s Summary) Add(o Summary) Summary {
+	return Summary{s.Create + o.Create, s.Update + o.Update, s.Delete + o.Delete, s.Adopt + o.Adopt, s.Conflict + o.Conflict, s.Unmanaged + o.Unmanaged}
+}
+
+// Pending reports whether the files differ from what is wanted.
+func (p *Plan) Pending() bool {
+	return len(p.Changes) > 0 || slices.ContainsFunc(p.Strays, func(s Stray) bool { return s.Drift })
+}
+
+// Blocked reports whether a conflict or a violation keeps the plan from being applied.
+func (p *Plan) Blocked() bool { return p.Summary.Conflict > 0 || len(p.Violations) > 0 }
+
+func (p *Plan) summarize() {
+	counts := map[Action]*int{
+		Create: &p.Summary.Create, Update: &p.Summary.Update, Delete: &p.Summary.Delete, Adopt: &p.Summary.Adopt, Conflict: &p.Summary.Conflict,
+	}
+	for i := range p.Changes {
+		*counts[p.Changes[i].Action]++
+	}
+	for _, stray := range p.Strays {
+		if stray.Key == "" {
+			p.Summary.Unmanaged++
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// blockSlot is one rules block of one real file.
+type blockSlot struct {
+	file *RulesFile
+	key  string
+}
+
+func holding(files []*RulesFile, key string) []*RulesFile {
+	var found []*RulesFile
+	for _, file := range files {
+		if file != nil && len(file.Blocks[key]) > 0 && !slices.Contains(found, file) {
+			found = append(found, file)
+		}
+	}
+	return found
+}
+
+// readable returns the files that have a block where the agent reads it.
+func (t *Target) readable(key string) []*RulesFile {
+	return holding(append([]*RulesFile{t.RulesWrite}, t.RulesKeep...), key)
+}
+
+// homes returns the files in which a target's block is to be.
+func (t *Target) homes(key string) []*RulesFile {
+	if files := t.readable(key); len(files) > 0 || t.RulesWrite == nil {
+		return files
+	}
+	return []*RulesFile{t.RulesWrite}
+}
+
+func (t *Target) hasBlocks() bool {
+	return slices.ContainsFunc(slices.Concat([]*RulesFile{t.RulesWrite}, t.RulesKeep, t.RulesStale),
+		func(file *RulesFile) bool { return file != nil && len(file.Blocks) > 0 })
+}
+
+// claimBlocks finds every block that some agent still needs, before any is removed.
+func (c *comparison) claimBlocks() {
+	c.claims = map[blockSlot]*string{}
+	for _, t := range c.targets {
+		wants := c.wants[t]
+		for i := range wants {
+			if w := &wants[i]; w.installed() && w.Instance.Rules != nil {
+				c.claim(t, w)
+			}
+		}
+		if !t.hasBlocks() {
+			continue
+		}
+		for i := range t.Records {
+			record := &t.Records[i]
+			w := c.want(t, record.Name)
+			if c.leaves(t, record) || w != nil && w.installed() && c.selected(t, w.Instance.Key, record.Name) {
+				continue
+			}
+			key := record.BlockKey(record.Name)
+			files := t.readable(key)
+			if len(files) == 0 {
+				files = holding(t.RulesStale, key)
+			}
+			for _, file := range files {
+				if _, claimed := c.claims[blockSlot{file, key}]; !claimed {
+					c.claims[blockSlot{file, key}] = nil
+				}
+			}
+		}
+	}
+}
+
+func (c *comparison) claim(t *Target, w *Want) {
+	key := c.nextRecord(t, w).BlockKey(w.Instance.Name)
+	for _, file := range t.homes(key) {
+		if body := c.claims[blockSlot{file, key}]; body != nil && *body != *w.Instance.Rules {
+			c.problems = append(c.problems, model.Errorf(w.Instance.At, "two instances named %q have different rules, and their agents both read %s", w.Instance.Name, file.File).
+				WithHint("give them the same rules, or different names"))
+		}
+		c.claims[blockSlot{file, key}] = w.Instance.Rules
+	}
+}
+
+// strandedBlocks returns the files in which a target has a block that nobody needs.
+func (c *comparison) strandedBlocks(t *Target, key string) []*RulesFile {
+	return slices.DeleteFunc(holding(slices.Concat(t.readable(key), t.RulesStale), key), func(file *RulesFile) bool {
+		_, claimed := c.claims[blockSlot{file, key}]
+		return claimed
+	})
+}
+
+// rulesDiff is what has to happen to one want's blocks.
+type rulesDiff struct {
+	body *string
+	// before is the body that the agent has now, if any.
+	before      *string
+	set, remove []blockSlot
+}
+
+func (c *comparison) compareRules(t *Target, w *Want, record *model.Record, next model.Record) rulesDiff {
+	d := rulesDiff{body: w.Instance.Rules}
+	if t.RulesWrite == nil && len(t.RulesStale) == 0 || d.body == nil && !t.hasBlocks() {
+		return d
+	}
+	keys := []string{next.BlockKey(next.Name)}
+	if record != nil && record.Origin != next.Origin && record.BlockKey(record.Name) != keys[0] {
+		keys = append(keys, record.BlockKey(record.Name))
+	}
+	for _, key := range keys {
+		for _, file := range t.readable(key) {
+			if d.before == nil || d.body != nil && *d.before == *d.body {
+				d.before = &file.Blocks[key][0].Body
+			}
+		}
+		for _, file := range c.strandedBlocks(t, key) {
+			d.remove = append(d.remove, blockSlot{file, key})
+		}
+	}
+	if d.body != nil {
+		for _, file := range t.homes(keys[0]) {
+			if blocks := file.Blocks[keys[0]]; len(blocks) != 1 || blocks[0].Body != *d.body {
+				d.set = append(d.set, blockSlot{file, keys[0]})
+			}
+		}
+	}
+	return d
+}
+
+func (d *rulesDiff) differs() bool { return len(d.set)+len(d.remove) > 0 }
+
+func (d *rulesDiff) apply(work *Work) {
+	for _, s := range d.set {
+		work.setBlock(s, d.body)
+	}
+	for _, s := range d.remove {
+		work.setBlock(s, nil)
+	}
+}
+
+func (d *rulesDiff) fields(mask Mask) []Field {
+	var fields []Field
+	for i, s := range slices.Concat(d.set, d.remove) {
+		field := Field{Path: "rules", File: s.file.File}
+		if blocks := s.file.Blocks[s.key]; len(blocks) > 0 {
+			last := blocks[len(blocks)-1]
+			field.Before, field.Line = model.StringValue(mask.Old(nil, "", last.Body)), last.Line
+		}
+		if i < len(d.set) {
+			field.After = model.StringValue(maskCredentials(nil, "", *d.body))
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}

@@ -214,6 +214,7 @@ func (s *streamable) listen(on session) {
 			e, began := on.exchange(), time.Now()
 			e.asGet, e.onResponse = true, onResponse
 			_, _ = s.post(ctx, e, &jsonrpc.Request{ID: id, Method: "ping"})
+			onResponse()
 			// A 409 is the server still holding on to the stream before this one.
 			status := e.status.Load()
 			passing := status == 0 || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500

@@ -35,8 +35,11 @@ func ParseDescription(text string) Description {
 			continue
 		}
 		rest, opened := strings.CutPrefix(rest, "(")
+		if !opened {
+			continue
+		}
 		end := strings.IndexAny(rest, "()")
-		if !opened || end < 0 || rest[end] != ')' || strings.TrimSpace(label) == "" || !isLink(rest[:end]) {
+		if end < 0 || rest[end] != ')' || strings.TrimSpace(label) == "" || !isLink(rest[:end]) {
 			continue
 		}
 		if literal < at {

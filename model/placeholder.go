@@ -18,27 +18,35 @@ const (
 // ParseTemplate splits a definition's text at its placeholders. A {name} is a
 // stored value until the manifest says otherwise; malformed ones stay text.
 func ParseTemplate(text string, reading Reading) Template {
-	var t Template
-	literal := 0
+	if !strings.Contains(text, "{") {
+		return Literal(text)
+	}
+	var t templateBuilder
+	// No reference ends past the last closing brace, so none is searched for there.
+	literal, closed := 0, strings.LastIndexByte(text, '}')+1
 	for at := 0; ; at++ {
 		next := strings.IndexByte(text[at:], '{')
 		if next < 0 {
-			return t.AppendText(text[literal:])
+			t.add(Segment{Text: text[literal:]})
+			return t.finish()
 		}
 		at += next
 		switch {
 		case reading == InPlace && strings.HasSuffix(text[literal:at], "$$"):
-			t = t.AppendText(text[literal : at-1])
+			t.add(Segment{Text: text[literal : at-1]})
 			literal = at
+		case at >= closed:
 		case reading == InPlace && strings.HasSuffix(text[literal:at], "$"):
 			if ref, length := shorthand(text[at:]); length > 0 {
-				t = append(t.AppendText(text[literal:at-1]), Segment{Ref: ref})
+				t.add(Segment{Text: text[literal : at-1]})
+				t.add(Segment{Ref: ref})
 				literal = at + length
 				at = literal - 1
 			}
 		default:
 			if name := placeholderAt(text[at:]); name != "" {
-				t = append(t.AppendText(text[literal:at]), Segment{Ref: &Ref{Param: name}})
+				t.add(Segment{Text: text[literal:at]})
+				t.add(Segment{Ref: &Ref{Param: name}})
 				literal = at + len(name) + 2
 				at = literal - 1
 			}

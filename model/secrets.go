@@ -27,11 +27,28 @@ func (s Secrets) Mask(text string) string {
 	if len(forms) == 0 {
 		return text
 	}
-	// Longest first, so that one secret inside another leaves no remainder.
-	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
-	pairs := make([]string, 0, 2*len(forms))
-	for _, form := range forms {
-		pairs = append(pairs, form, Masked)
+	// Mark every form first, so that secrets which overlap leave no remainder.
+	hidden := make([]bool, len(text))
+	slices.Sort(forms)
+	for _, form := range slices.Compact(forms) {
+		for at, marked := 0, 0; ; at++ {
+			next := strings.Index(text[at:], form)
+			if next < 0 {
+				break
+			}
+			at += next
+			for marked = max(marked, at); marked < at+len(form); marked++ {
+				hidden[marked] = true
+			}
+		}
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	var out strings.Builder
+	for i, secret := range hidden {
+		if !secret {
+			out.WriteByte(text[i])
+		} else if i == 0 || !hidden[i-1] {
+			out.WriteString(Masked)
+		}
+	}
+	return out.String()
 }

@@ -131,16 +131,34 @@ func (t Template) Substitute(value func(*Ref) Template) Template {
 	if len(t) == 1 && t[0].Ref == nil {
 		return t
 	}
-	var out Template
+	var out templateBuilder
 	for _, segment := range t {
 		if segment.Ref == nil {
-			out = out.AppendText(segment.Text)
-		} else {
-			out = out.Append(value(segment.Ref))
+			out.add(segment)
+			continue
+		}
+		for _, part := range value(segment.Ref) {
+			out.add(part)
 		}
 	}
-	return out
+	return out.finish()
 }
+
+// templateBuilder joins each run of literals once, where AppendText would copy the run for each.
+type templateBuilder struct {
+	done Template
+	run  []string
+}
+
+func (b *templateBuilder) add(s Segment) {
+	if s.Ref != nil {
+		b.done, b.run = append(b.finish(), s), b.run[:0]
+	} else if s.Text != "" {
+		b.run = append(b.run, s.Text)
+	}
+}
+
+func (b *templateBuilder) finish() Template { return b.done.AppendText(strings.Join(b.run, "")) }
 
 // Private reports whether any of its references is private.
 func (t Template) Private() bool {

@@ -164,15 +164,12 @@ func equal(a, b *Value) bool {
 			return false
 		}
 	}
-	for i := range a.Members {
-		j := i
-		if a.Members[i].Key != b.Members[i].Key {
-			j = b.index(a.Members[i].Key)
-			if a.index(b.Members[i].Key) < 0 {
-				return false
-			}
-		}
-		if j < 0 || !equal(&a.Members[i].Value, &b.Members[j].Value) {
+	left, right := a.Members, b.Members
+	if !slices.EqualFunc(left, right, func(l, r Member) bool { return l.Key == r.Key }) {
+		left, right = a.SortedMembers(), b.SortedMembers()
+	}
+	for i := range left {
+		if left[i].Key != right[i].Key || !equal(&left[i].Value, &right[i].Value) {
 			return false
 		}
 	}
@@ -198,8 +195,12 @@ func canonicalNumber(text string) string {
 
 // Repeated returns the first key that an object in v holds twice.
 func (v Value) Repeated() (Member, bool) {
+	lastOf := make(map[string]int, len(v.Members))
 	for i := range v.Members {
-		if last := v.index(v.Members[i].Key); last != i {
+		lastOf[v.Members[i].Key] = i
+	}
+	for i := range v.Members {
+		if last := lastOf[v.Members[i].Key]; last != i {
 			return v.Members[last], true
 		}
 		if m, ok := v.Members[i].Value.Repeated(); ok {

@@ -102,6 +102,14 @@ func (c *converter) members(n *yaml.Node) []model.Member {
 	return members
 }
 
+// KeyText returns the Key of the member that a node of [Document.Syntax] starts.
+func KeyText(key *yaml.Node) string {
+	if key.Kind == yaml.AliasNode {
+		key = key.Alias
+	}
+	return new(converter).value(key).Text
+}
+
 // IsMergeKey reports whether a key is an unquoted <<.
 func IsMergeKey(key *yaml.Node) bool { return key.Value == "<<" && key.Tag == "!!merge" }
 

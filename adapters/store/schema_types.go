@@ -1,0 +1,69 @@
+package store
+
+import "github.com/skmcp/skmcp/model"
+
+// These types describe the files for their JSON Schemas. The parsers walk the
+// YAML themselves, to keep positions and source text.
+
+type manifestFile struct {
+	Version   versionNumber            `json:"version" jsonschema:"The version of this format."`
+	Agents    agentList                `json:"agents,omitzero" jsonschema:"The agents that get every instance. It may be left out if each instance has its own list."`
+	Sources   map[string]sourceEntry   `json:"sources,omitzero" jsonschema:"The places that offer presets, by a name without / or @."`
+	Instances map[string]instanceEntry `json:"instances" jsonschema:"The servers, by their name in the native files. Write {} to remove them all."`
+	Policy    *policyEntry             `json:"policy,omitzero" jsonschema:"What the team allows."`
+}
+
+type sourceEntry struct {
+	Git    string `json:"git,omitzero" jsonschema:"The URL of a git repository. Its commit is kept in the lock."`
+	Ref    string `json:"ref,omitzero" jsonschema:"A branch, tag or commit. Without one, the repository's default branch."`
+	Path   string `json:"path,omitzero" jsonschema:"A folder, relative to the manifest. It is read live and never locked."`
+	Manual bool   `json:"manual,omitzero" jsonschema:"The presets in SkillKeeper's config.yaml. They are locked like those from git."`
+}
+
+type instanceEntry struct {
+	Preset   string                `json:"preset,omitzero" jsonschema:"A shared definition, as source/name or source/group/name."`
+	Server   model.Definition      `json:"server,omitzero" jsonschema:"A definition in place. Its text may hold {name}, ${NAME}, ${NAME:-default} and ${workspaceFolder}."`
+	Params   map[string]paramValue `json:"params,omitzero" jsonschema:"Values for the {name} placeholders. One that is left out is asked for once and stored outside git."`
+	Agents   agentList             `json:"agents,omitzero" jsonschema:"The agents that get this instance, instead of the manifest's list."`
+	Native   map[string]nativeKeys `json:"native,omitzero" jsonschema:"Further keys for one agent's entry, written as given."`
+	Name     string                `json:"name,omitzero" jsonschema:"The name in the native files, where it is not the instance's key."`
+	Cwd      string                `json:"cwd,omitzero" jsonschema:"The folder in which a stdio server starts."`
+	Timeout  duration              `json:"timeout,omitzero" jsonschema:"How long a tool call may take, as in 90s."`
+	Delivery model.Delivery        `json:"delivery,omitzero" jsonschema:"How private values reach the server: by the agent's own references where it has them (auto), through skmcp launch, or in plain text in a file that git ignores (inline)."`
+	Install  bool                  `json:"install,omitzero" jsonschema:"With false the server is in no native file; only run and proxy hand it out."`
+}
+
+type referenceEntry struct {
+	Env     variableName `json:"env,omitzero" jsonschema:"The environment variable that holds the value when the server starts."`
+	Default string       `json:"default,omitzero" jsonschema:"The value where the variable is unset or empty."`
+	File    string       `json:"file,omitzero" jsonschema:"A file whose text, less its last line end, is the value."`
+	Command []string     `json:"command,omitzero" jsonschema:"A program and its arguments, whose output is the value. No shell reads them."`
+	Path    string       `json:"path,omitzero" jsonschema:"A path in the project, relative to its root."`
+}
+
+type policyEntry struct {
+	Unmanaged string   `json:"unmanaged,omitzero" jsonschema:"With fail, entries and keys that are not skmcp's count as drift."`
+	Hosts     []string `json:"hosts,omitzero" jsonschema:"Where remote servers may be, as in *.example.com."`
+	Commands  []string `json:"commands,omitzero" jsonschema:"What stdio servers and {command} values may start."`
+	Launcher  string   `json:"launcher,omitzero" jsonschema:"With forbid, no entry may need skmcp on a teammate's PATH."`
+}
+
+type presetsFile struct {
+	Version versionNumber `json:"version" jsonschema:"The version of this format."`
+	Servers []presetEntry `json:"servers" jsonschema:"The presets that this folder offers."`
+}
+
+type presetEntry struct {
+	Name string `json:"name" jsonschema:"The preset's name. Installs refer to it, so renaming it orphans them."`
+	model.Definition
+}
+
+// Each of these has a schema that a Go type cannot express.
+type (
+	versionNumber struct{}
+	agentList     struct{}
+	paramValue    struct{}
+	nativeKeys    struct{}
+	duration      struct{}
+	variableName  struct{}
+)

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/skmcp/skmcp/model"
 )
 
@@ -152,7 +150,7 @@ func valueObstacle(key string, v model.Value, syntax model.Syntax, depth int) st
 
 func isNumberOf(syntax model.Syntax, text string) bool {
 	if syntax == model.TOML {
-		return toml.Unmarshal([]byte("N="+text), new(struct{ N float64 })) == nil
+		return decodeTOMLScalar(text) == nil
 	}
 	return json.Valid([]byte(text))
 }

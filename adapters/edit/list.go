@@ -145,7 +145,12 @@ func (w *listWriter) remove(item *itemSpan, next []byte) {
 	before, after := trimSpacesRight(w.gap), trimSpacesLeft(next)
 	switch startsLine, endsLine := endsWithLineEnd(before), startsWithLineEnd(after); {
 	case startsLine && endsLine:
-		w.gap = append(trimLineEnd(before), after...)
+		before = trimLineEnd(before)
+		// An item between two empty lines takes one of them along.
+		if endsWithLineEnd(before) && bytes.HasPrefix(after, []byte(w.eol+w.eol)) {
+			before = trimLineEnd(before)
+		}
+		w.gap = append(before, after...)
 	case startsLine, w.written == 0 && len(before) == 0 && !endsLine:
 		w.gap = append(w.gap, after...)
 	default:

@@ -32,24 +32,26 @@ func (c *Config) parseTOML() (err error) {
 	return nil
 }
 
-// tomlReader builds a document's tree. It leaves the rules on defining things
-// twice to toml.Unmarshal, and only has to survive a document that breaks them.
+// tomlReader builds a document's tree. The library's parser checks the syntax.
+// The rules against defining anything twice are kept here, because
+// toml.Unmarshal takes quadratic time over them: 2 s for 10,000 entries.
 type tomlReader struct {
 	*tomlDocument
+	file    string
 	text    string // src again, so that strings are cut from one allocation
 	parser  unstable.Parser
 	counted int // the offset up to which line is counted
 	line    int32
 	spare   []tomlNode
-	tooDeep bool
+	err     error
 }
 
 func readTOML(file string, src []byte) (*tomlDocument, error) {
 	_, src = cutBOM(src)
-	r := tomlReader{tomlDocument: &tomlDocument{src: src, root: &tomlNode{form: tomlHeaded, own: -1, line: 1}}, text: string(src), line: 1}
+	root := &tomlNode{form: tomlHeaded, own: -1, line: 1}
+	r := tomlReader{tomlDocument: &tomlDocument{src: src, root: root}, file: file, text: string(src), line: 1}
 	r.parser.Reset(src)
-	section := r.root
-	for !r.tooDeep && r.parser.NextExpression() {
+	for section := root; r.err == nil && r.parser.NextExpression(); {
 		if expression := r.parser.Expression(); expression.Kind == unstable.KeyValue {
 			r.pair(section, expression, len(r.statements))
 			start := int(expression.Raw.Offset)
@@ -58,26 +60,20 @@ func readTOML(file string, src []byte) (*tomlDocument, error) {
 			section = r.header(expression)
 		}
 	}
-	if r.tooDeep {
-		return nil, tooDeepError(model.Position{File: file, Line: int(r.line)})
+	if err := r.parser.Error(); err != nil {
+		offset := len(src)
+		if located, ok := errors.AsType[*unstable.ParserError](err); ok {
+			offset = min(offset, cap(src)-cap(located.Highlight))
+		}
+		return nil, tomlError(positionAt(file, src, offset), err)
 	}
-	var meaning map[string]any
-	if err := toml.Unmarshal(src, &meaning); err != nil {
-		return nil, tomlError(file, err)
-	}
-	return r.tomlDocument, nil
+	return r.tomlDocument, r.err
 }
 
 // tomlError words the library's error without what it quotes from the file.
-func tomlError(file string, err error) error {
-	at := model.Position{File: file, Line: 1}
-	if decoding, ok := errors.AsType[*toml.DecodeError](err); ok {
-		at.Line, at.Column = decoding.Position()
-	}
+func tomlError(at model.Position, err error) error {
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	switch {
-	case strings.HasPrefix(cause, "key ") || strings.HasPrefix(cause, "table "):
-		cause = "this key or table is already defined"
 	case strings.Contains(cause, "nested more than"):
 		return tooDeepError(at)
 	case strings.Contains(cause, "at start of value") || strings.HasPrefix(cause, "expected keyword"):
@@ -114,7 +110,7 @@ func (r *tomlReader) content(node *unstable.Node) string {
 
 // stringContent reads a multi-line string alike whichever line ends git gave the file.
 func stringContent(raw, data []byte) string {
-	if n := bytes.Count(raw, []byte("\r\n")); n > 0 && (raw[0] == '\'' || !bytes.Contains(raw, []byte(`\r`))) {
+	if bytes.Contains(raw, []byte("\r\n")) && (raw[0] == '\'' || !bytes.Contains(raw, []byte(`\r`))) {
 		return strings.ReplaceAll(string(data), "\r\n", "\n")
 	}
 	return string(data)
@@ -132,37 +128,55 @@ func (r *tomlReader) newNode(parent *tomlNode, key string, line int32) *tomlNode
 	return node
 }
 
-// descend returns the node under one part of a key, making it if it is new.
-func (r *tomlReader) descend(parent *tomlNode, part *unstable.Node) *tomlNode {
+// descend returns the node under one part of a key, and whether it had to make it.
+func (r *tomlReader) descend(parent *tomlNode, part *unstable.Node) (node *tomlNode, isNew bool) {
 	key, line := r.content(part), r.lineAt(int(part.Raw.Offset))
 	if parent.form == tomlTableArray {
 		parent = parent.youngest
 		parent.last = len(r.statements)
 	}
-	r.tooDeep = r.tooDeep || parent.depth >= model.MaxDepth
-	node := parent.child(key)
-	if node == nil {
-		node = r.newNode(parent, key, line)
+	r.limitDepth(parent.depth)
+	if node = parent.child(key); node == nil {
+		node, isNew = r.newNode(parent, key, line), true
 	}
 	node.last = len(r.statements)
-	return node
+	return node, isNew
+}
+
+// limitDepth refuses a table or array that is inside depth others.
+func (r *tomlReader) limitDepth(depth int) {
+	if depth >= model.MaxDepth && r.err == nil {
+		r.err = tooDeepError(model.Position{File: r.file, Line: int(r.line)})
+	}
+}
+
+func (r *tomlReader) redefined(part *unstable.Node) {
+	r.err = syntaxError(positionAt(r.file, r.src, int(part.Raw.Offset)), "TOML", "this key or table is already defined")
 }
 
 func (r *tomlReader) header(expression *unstable.Node) *tomlNode {
-	node, statement := r.root, tomlStatement{header: true}
-	for parts := expression.Key(); parts.Next() && !r.tooDeep; {
+	node, statement, inArray := r.root, tomlStatement{header: true}, expression.Kind == unstable.ArrayTable
+	for parts := expression.Key(); parts.Next() && r.err == nil; {
 		part := parts.Node()
 		if node == r.root {
 			statement.start = int(part.Raw.Offset)
 		}
 		statement.end = int(part.Raw.Offset + part.Raw.Length)
-		node = r.descend(node, part)
+		child, isNew := r.descend(node, part)
+		switch node = child; {
+		case isNew:
+		case !parts.IsLast() && node.form != tomlValue:
+		case inArray && node.form == tomlTableArray:
+		case !inArray && node.form == tomlImplied:
+		default:
+			r.redefined(part)
+		}
 	}
-	if expression.Kind == unstable.ArrayTable {
+	if inArray {
 		node.form = tomlTableArray
 		node = r.newNode(node, "", r.line)
 	}
-	r.tooDeep = r.tooDeep || node.depth >= model.MaxDepth
+	r.limitDepth(node.depth)
 	node.form, node.own, node.last = tomlHeaded, len(r.statements), len(r.statements)
 	r.statements = append(r.statements, statement)
 	return node
@@ -170,12 +184,12 @@ func (r *tomlReader) header(expression *unstable.Node) *tomlNode {
 
 func (r *tomlReader) pair(table *tomlNode, pair *unstable.Node, statement int) {
 	node := table
-	for parts := pair.Key(); parts.Next() && !r.tooDeep; {
-		node = r.descend(node, parts.Node())
-		node.own = statement
-		if node.form != tomlTableArray {
-			node.form, node.keyParts = tomlDotted, node.depth-table.depth
+	for parts := pair.Key(); parts.Next() && r.err == nil; {
+		child, isNew := r.descend(node, parts.Node())
+		if node = child; !isNew && (parts.IsLast() || node.form != tomlDotted) {
+			r.redefined(parts.Node())
 		}
+		node.form, node.own, node.keyParts = tomlDotted, statement, node.depth-table.depth
 	}
 	node.form, node.value = tomlValue, r.value(pair.Value(), node.depth)
 }
@@ -183,9 +197,10 @@ func (r *tomlReader) pair(table *tomlNode, pair *unstable.Node, statement int) {
 func (r *tomlReader) value(node *unstable.Node, depth int) model.Value {
 	v := model.Value{Line: r.lineAt(int(node.Raw.Offset))}
 	if node.Kind == unstable.Array || node.Kind == unstable.InlineTable {
-		if r.tooDeep = r.tooDeep || depth >= model.MaxDepth; r.tooDeep {
-			return v
-		}
+		r.limitDepth(depth)
+	}
+	if r.err != nil {
+		return v
 	}
 	switch node.Kind {
 	case unstable.Array:
@@ -208,11 +223,27 @@ func (r *tomlReader) value(node *unstable.Node, depth int) model.Value {
 	case unstable.Bool:
 		v.Kind, v.Text = model.Bool, r.content(node)
 	case unstable.Integer, unstable.Float:
-		v.Kind, v.Text = model.Number, jsonSpelling(r.content(node))
+		v.Kind, v.Text = model.Number, jsonSpelling(r.inRange(node))
 	default:
-		v.Kind, v.Text = model.Date, r.content(node)
+		v.Kind, v.Text = model.Date, r.inRange(node)
 	}
 	return v
+}
+
+// inRange returns the text of a number or date, whose range the parser does not check.
+func (r *tomlReader) inRange(node *unstable.Node) string {
+	text := r.content(node)
+	if _, err := strconv.Atoi(text); err == nil {
+		return text
+	}
+	if err := decodeTOMLScalar(text); err != nil {
+		r.err = tomlError(positionAt(r.file, r.src, int(node.Raw.Offset)), err)
+	}
+	return text
+}
+
+func decodeTOMLScalar(text string) error {
+	return toml.Unmarshal([]byte("v="+text), new(map[string]any))
 }
 
 // jsonSpelling returns a TOML number as JSON spells it; inf and nan stay.
@@ -221,50 +252,4 @@ func jsonSpelling(number string) string {
 		return strconv.FormatInt(n, 10)
 	}
 	return strings.ReplaceAll(strings.TrimPrefix(number, "+"), "_", "")
-}
-
-// pairSpan returns the ranges of all that is in a key-value statement.
-func (d *tomlDocument) pairSpan(statement tomlStatement) itemSpan {
-	var parser unstable.Parser
-	parser.Reset(d.src[statement.start:statement.end])
-	parser.NextExpression()
-	return d.spanOfPair(parser.Expression(), statement.start)
-}
-
-func (d *tomlDocument) spanOfPair(pair *unstable.Node, base int) itemSpan {
-	item := itemSpan{start: base + int(pair.Raw.Offset)}
-	for parts := pair.Key(); parts.Next(); {
-		part := parts.Node()
-		item.path = append(item.path, string(part.Data))
-		item.keyEnd = base + int(part.Raw.Offset+part.Raw.Length)
-	}
-	item.value = d.spanOfValue(pair.Value(), base, d.skipGap(item.keyEnd))
-	return item
-}
-
-// spanOfValue is told where the value starts, as the parser has no range for a list.
-func (d *tomlDocument) spanOfValue(node *unstable.Node, base, start int) valueSpan {
-	if node.Kind != unstable.Array && node.Kind != unstable.InlineTable {
-		return valueSpan{start: start, end: start + int(node.Raw.Length)}
-	}
-	span, at := valueSpan{start: start}, d.skipGap(start+1)
-	for children := node.Children(); children.Next(); {
-		item := itemSpan{start: at, keyEnd: at}
-		if node.Kind == unstable.Array {
-			item.value = d.spanOfValue(children.Node(), base, at)
-		} else {
-			item = d.spanOfPair(children.Node(), base)
-		}
-		span.items = append(span.items, item)
-		at = d.skipGap(item.value.end)
-	}
-	span.end = at + 1
-	return span
-}
-
-func (d *tomlDocument) skipGap(at int) int {
-	for strings.IndexByte(" \t\r\n,=#", d.src[at]) >= 0 {
-		at = max(at+1, commentEnd(d.src, at, model.TOML))
-	}
-	return at
 }

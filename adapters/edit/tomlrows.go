@@ -44,7 +44,7 @@ func newTOMLRows(d *tomlDocument) tomlRows {
 	t.end = t.textAbove(len(t.rows))
 	for i, end := len(t.rows)-1, t.end; i >= 0; i-- {
 		if t.rows[i].sectionEnd = end; t.rows[i].header {
-			end = t.beforeHeader(i)
+			end = t.textAbove(t.firstCommentOn(i))
 		}
 	}
 	return t
@@ -61,14 +61,23 @@ func (t *tomlRows) textAbove(i int) int {
 }
 
 // beforeHeader returns the row below which a new section goes to precede the
-// header in row i and the comments on it. A "#:schema" line is about the file.
+// header in row i and the comments on it.
 func (t *tomlRows) beforeHeader(i int) int {
+	if i == 0 {
+		return -1
+	}
+	return t.rows[i-1].sectionEnd
+}
+
+// firstCommentOn returns where the comments right above row i start. A
+// "#:schema" line is about the whole file.
+func (t *tomlRows) firstCommentOn(i int) int {
 	for ; i > 0; i-- {
 		if r := t.rows[i-1]; r.statement >= 0 || isBlank(r.text) || bytes.HasPrefix(r.text, []byte("#:schema")) {
 			break
 		}
 	}
-	return t.textAbove(i)
+	return i
 }
 
 // addSection puts a header and its pairs below a row, or at the top for -1.

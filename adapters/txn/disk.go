@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -141,12 +142,12 @@ func (d disk) sync(paths ...string) error {
 		for i, path := range paths {
 			slots <- struct{}{}
 			group.Go(func() {
-				errs[i] = unlessMissing(syncPath(path))
+				errs[i] = writeFailure(path, unlessMissing(syncPath(path)))
 				<-slots
 			})
 		}
 		group.Wait()
-		return errors.Join(errs...)
+		return cmp.Or(errs...)
 	})
 }
 

@@ -110,6 +110,9 @@ func Interrupted(stateDir string) bool {
 func (w *Writer) path(names ...string) string { return filepath.Join(w.dir, filepath.Join(names...)) }
 
 func stateFailure(dir string, err error) error {
+	if _, worded := errors.AsType[model.Diagnostic](err); worded {
+		return err
+	}
 	return model.Errorf(model.Position{File: dir}, "cannot write to the state folder: %v", cause(err)).
 		WithHint("make room there or check its permissions, or set XDG_STATE_HOME to another folder")
 }

@@ -23,7 +23,7 @@ const (
 )
 
 // clone is the bare repository that caches one URL. Nothing is ever collected
-// from it and each fetch adds one whole pack, so a commit that it has is complete.
+// from it, so a commit that was fetched once can be read without the network or a lock.
 type clone struct {
 	request
 	dir, format string
@@ -59,7 +59,7 @@ func (c *clone) obtain(ctx context.Context) (string, error) {
 	}
 	c.progress(strings.TrimSuffix("fetching "+c.shown+" at "+c.revision, " at "))
 	const fetched = "refs/skmcp/fetched"
-	err := c.fetch(ctx, "--depth=1", "+"+cmp.Or(c.revision, "HEAD")+":"+fetched)
+	err := c.fetch(ctx, "--depth=1", "--", c.url, "+"+cmp.Or(c.revision, "HEAD")+":"+fetched)
 	switch {
 	case err == nil:
 		return c.resolve(ctx, fetched)
@@ -74,7 +74,7 @@ func (c *clone) obtain(ctx context.Context) (string, error) {
 	}
 	c.progress("fetching the history of " + c.shown + " to find " + c.revision)
 	const everything = "--depth=2147483647" // --unshallow fails where nothing is shallow
-	if err := c.fetch(ctx, everything, "+refs/heads/*:refs/skmcp/heads/*", "+refs/tags/*:refs/skmcp/tags/*"); err != nil {
+	if err := c.fetch(ctx, everything, "--prune", "--", c.url, "+refs/heads/*:refs/skmcp/heads/*", "+refs/tags/*:refs/skmcp/tags/*"); err != nil {
 		return "", err
 	}
 	return c.resolve(ctx, c.revision)
@@ -104,8 +104,8 @@ func (c *clone) prepare(ctx context.Context) error {
 	return os.Rename(fresh.dir, c.dir)
 }
 
-func (c *clone) fetch(ctx context.Context, depth string, refspecs ...string) error {
-	args := append([]string{"--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--", c.url}, refspecs...)
+func (c *clone) fetch(ctx context.Context, depth string, args ...string) error {
+	args = append([]string{"--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args...)
 	_, err := c.git(ctx, append([]string{"fetch", depth}, args...)...)
 	if gitSaid(err, "does not support shallow") { // a plain web server
 		_, err = c.git(ctx, append([]string{"fetch"}, args...)...)

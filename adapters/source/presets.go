@@ -26,6 +26,7 @@ func parsePresets(file, group string, src []byte) (presets []model.Preset, doc y
 		}
 		r := reader{file: file, doc: doc}
 		presets = r.presets(group)
+		slices.SortStableFunc(r.faults, func(a, b model.Diagnostic) int { return a.Line - b.Line })
 		return r.faults.Err()
 	})
 	if err != nil {

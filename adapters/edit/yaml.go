@@ -135,18 +135,30 @@ func (e *yamlEditor) splice(start, end int, text string) {
 	e.splices = append(e.splices, yamlSplice{start, end, strings.ReplaceAll(text, "\n", e.lineBreak)})
 }
 
+func (e *yamlEditor) spliced() []byte {
+	slices.SortStableFunc(e.splices, func(a, b yamlSplice) int { return a.start - b.start })
+	out, done := bytes.Clone(e.bom), 0
+	keep := func(end int) {
+		// A comment needs white space before it, which a splice may have taken.
+		if done < end && e.at(done) == '#' && len(out) > len(e.bom) && strings.IndexByte(" \t\r\n", out[len(out)-1]) < 0 {
+			out = append(out, ' ')
+		}
+		out = append(out, e.text[done:max(done, end)]...)
+	}
+	for _, s := range e.splices {
+		keep(s.start)
+		out, done = append(out, s.text...), max(done, s.end)
+	}
+	keep(len(e.text))
+	return out
+}
+
 // commit makes the edit and returns the result only if it means what is wanted.
 func (e *yamlEditor) commit(want model.Value, path []string, edit func()) ([]byte, error) {
 	for _, e.cautious = range []bool{false, true} {
 		e.splices = nil
 		edit()
-		slices.SortStableFunc(e.splices, func(a, b yamlSplice) int { return a.start - b.start })
-		out, done := bytes.Clone(e.bom), 0
-		for _, s := range e.splices {
-			out = append(append(out, e.text[done:max(done, s.start)]...), s.text...)
-			done = max(done, s.end)
-		}
-		out = append(out, e.text[done:]...)
+		out := e.spliced()
 		if after, err := yamldoc.Load(e.file, out, yamldoc.Options{MergeKeys: true}); err == nil && after.Root.Equal(want) {
 			return out, nil
 		}

@@ -62,14 +62,14 @@ func (e *yamlEditor) removeFromFlow(parent, member yamlPlace, index int) {
 	case e.at(comma) == ',' && comma == e.skip(end, " \t"):
 		end = comma + 1
 	case e.at(comma) == ',':
-		e.splice(comma, comma+1, yamlSpaceIf(e.at(comma+1) == '#'))
+		e.splice(comma, comma+1, "")
 	case index > 0: // the last member takes the comma before it
 		comma = e.token(e.memberEnd(yamlPlace{key: n.Content[index-2], node: n.Content[index-1]}))
 		if e.skip(comma+1, " \t") == start {
-			e.splice(comma, end, yamlSpaceIf(e.at(end) == '#'))
+			e.splice(comma, end, "")
 			return
 		}
-		e.splice(comma, comma+1, yamlSpaceIf(e.at(comma+1) == '#'))
+		e.splice(comma, comma+1, "")
 	}
 	if e.startsLine(start) && e.endsLine(end) {
 		e.splice(e.lineStart(start), e.nextLine(end), "")

@@ -80,7 +80,7 @@ func (e *yamlEditor) replace(m yamlPlace, value model.Value) {
 	comments := e.comments(start, m.node)
 
 	head, body := " "+yamlFlow(value), ""
-	if !m.inFlow && !(yamlIsFlow(m.node) && len(m.node.Content) > 0) { // else it stays in flow style
+	if staysFlow := m.inFlow || yamlIsFlow(m.node) && len(m.node.Content) > 0; !staysFlow {
 		const key = "k"
 		head, body, _ = strings.Cut(e.block(model.ObjectValue(model.Pair(key, value)), indent)[indent+len(key+":"):], "\n")
 	}
@@ -92,9 +92,6 @@ func (e *yamlEditor) replace(m yamlPlace, value model.Value) {
 	}
 	if aligned := e.skip(start, " \t"); head != "" && aligned > start && aligned < end && !e.endsLine(start) {
 		start, head = aligned, head[1:]
-	}
-	if e.at(end) == '#' {
-		head += " "
 	}
 	switch {
 	case !hasColon && m.inFlow:
@@ -162,7 +159,7 @@ func (e *yamlEditor) appendFlow(n *yaml.Node, entries []string) {
 	}
 	if len(n.Content) == 0 {
 		open := e.content(n) + 1
-		e.splice(open, open, strings.Join(entries, ", ")+yamlSpaceIf(e.at(open) == '#'))
+		e.splice(open, open, strings.Join(entries, ", "))
 		return
 	}
 	last := n.Content[len(n.Content)-1]
@@ -170,8 +167,10 @@ func (e *yamlEditor) appendFlow(n *yaml.Node, entries []string) {
 		last = n.Content[len(n.Content)-2]
 	}
 	start, end := e.start(last), e.lastEnd(n)
-	comma := yamlSpaceIf(e.at(end-1) == ':') + ","
-	separator := " "
+	comma, separator := ",", " "
+	if e.at(end-1) == ':' {
+		comma = " ,"
+	}
 	if e.startsLine(start) {
 		separator = "\n" + e.text[e.lineStart(start):start]
 	}
@@ -183,15 +182,8 @@ func (e *yamlEditor) appendFlow(n *yaml.Node, entries []string) {
 		e.splice(end, end, comma)
 		e.splice(e.lineEnd(end), e.lineEnd(end), added)
 	default:
-		e.splice(end, end, comma+added+yamlSpaceIf(e.at(end) == '#'))
+		e.splice(end, end, comma+added)
 	}
-}
-
-func yamlSpaceIf(needed bool) string {
-	if needed {
-		return " "
-	}
-	return ""
 }
 
 // below returns the start of the line after end, past the comments that are

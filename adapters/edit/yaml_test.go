@@ -65,6 +65,7 @@ var yamlCases = []yamlCase{
 	{"remove the first in braces", "i: {a: [1], b: 2}\n", "i a", "", "i: {b: 2}\n"},
 	{"remove the last in braces", "i: {a: 1, b: {c: '}'}} # c\n", "i b", "", "i: {a: 1} # c\n"},
 	{"remove the only one in braces", "i: { a: 1, }\n", "i a", "", "i: {}\n"},
+	{"remove before a comment in braces", "i: {a # stays\n }\n", "i a", "", "i: { # stays\n }\n"},
 	{"remove a line in braces", "i: {\n  a: 1, # stays\n  b: 2 # goes\n }\n", "i b", "", "i: {\n  a: 1 # stays\n }\n"},
 }
 

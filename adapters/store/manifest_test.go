@@ -168,7 +168,7 @@ version: 1
 `), testAgents)
 	var places []string
 	for _, d := range model.Diagnose(err) {
-		places = append(places, d.Position.String())
+		places = append(places, fmt.Sprint(d.Position))
 	}
 	wantSame(t, []string{"m.yml:1:39", "m.yml:7:3", "m.yml:8:28", "m.yml:9:10"}, places, nil)
 	if len(manifest.Instances) != 1 || manifest.Instances[0].Preset != "good/x" || len(manifest.Sources) != 1 {

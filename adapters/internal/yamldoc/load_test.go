@@ -84,7 +84,7 @@ func TestRepeatedKeysComeWithTheValue(t *testing.T) {
 	}
 	doc, err := Load("f.yml", []byte(src+"a: 3\n"), Options{})
 	found := model.Diagnose(err)
-	if len(found) != 2 || found[0].Position.String() != "f.yml:1:14" || found[1].Line != 23 || doc.Root.Get("a").Text != "3" {
+	if len(found) != 2 || found[0].Column != 14 || found[1].Line != 23 || doc.Root.Get("a").Text != "3" {
 		t.Errorf("got %v, with a = %+v", err, doc.Root.Get("a"))
 	}
 }

@@ -20,7 +20,7 @@ func Scalar(s string) string {
 // AppendQuoted appends s in double quotes or, if it is not UTF-8, as !!binary.
 func AppendQuoted(out []byte, s string) []byte {
 	switch {
-	case !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }):
+	case ordinary(s):
 		return append(append(append(out, '"'), s...), '"')
 	case !utf8.ValidString(s):
 		return append(base64.StdEncoding.AppendEncode(append(out, `!!binary "`...), []byte(s)), '"')
@@ -37,21 +37,26 @@ func plain(s string) bool {
 	if s == "" || strings.IndexByte(" !\"#%&'*:>@`|", s[0]) >= 0 || s[len(s)-1] == ' ' || s[len(s)-1] == ':' {
 		return false
 	}
-	for i, r := range s {
-		switch r {
-		case ',', '[', ']', '{', '}', '?', utf8.RuneError:
-			return false
-		case ' ':
-			if s[i-1] == ':' || s[i+1] == '#' {
-				return false
-			}
-		default:
-			if r < ' ' || r > '~' && !unicode.IsPrint(r) {
-				return false
-			}
-		}
+	if ordinary(s) {
+		return !reserved(s)
+	}
+	if strings.ContainsAny(s, ",[]{}?") || strings.Contains(s, ": ") || strings.Contains(s, " #") || !Printable(s) {
+		return false
 	}
 	return !reserved(s)
+}
+
+// ordinary is the quick test for names, paths, URLs and hashes: nothing but
+// ASCII letters, digits and - . / : @ _.
+func ordinary(s string) bool {
+	// A bit for each character; a branch for each class is slow on hashes.
+	set := [4]uint64{(1<<(':'+1) - 1) &^ (1<<'-' - 1), (1<<27 - 1) | 1<<('_'-64) | (1<<26-1)<<('a'-64)}
+	for i := range len(s) {
+		if set[s[i]/64]>>(s[i]%64)&1 == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // reserved reports whether some reader could take s for a keyword, an

@@ -100,14 +100,14 @@ func (f *nativeFile) apply(t reporter, changes ...Change) {
 
 const sampleServer = `{"command":"D:\\it's \"x\"\u007f\n","args":["-y","é // # b"],"env":{"A.b":"1"},"n":1.5,"on":true,"none":{},"list":[{"a":[]}]}`
 
-// checkRestores adds entries and removes them again, in an order and grouping taken from choice.
+// checkRestores adds, updates and removes entries, in an order and grouping taken from choice.
 func checkRestores(t reporter, f nativeFile, choice uint64) {
 	t.Helper()
 	original, was := f.src, f.added
 	names := slices.DeleteFunc([]string{"", "a0", "docs0", "m.n", "~z"}, func(name string) bool {
 		return model.Value{Members: f.parse(t).Entries}.Has(name)
 	})
-	for _, value := range []string{sampleServer, ""} {
+	for _, value := range []string{sampleServer, `{"args":["-y"],"headers":{"h":"1"},"n":{"k":1}}`, ""} {
 		var batch []Change
 		for left := slices.Clone(names); len(left) > 0; choice /= 16 {
 			i := int(choice%8) % len(left)

@@ -70,6 +70,7 @@ func TestCheckNamesTheCause(t *testing.T) {
 		{listen(t, model.HTTP, respond(401, "text/plain", marker)), "HTTP 401 Unauthorized: the server needs sign-in or a valid token"},
 		{listen(t, model.SSE, respond(403, "text/plain", marker)), "HTTP 403 Forbidden: the server needs sign-in or a valid token"},
 		{listen(t, model.HTTP, http.NotFoundHandler()), "HTTP 404"},
+		{listen(t, model.SSE, testserver.Handler(testserver.Options{})), "the type may be http"},
 		{listen(t, model.SSE, respond(200, "text/html", "<html>")), "not MCP"},
 		{listen(t, model.HTTP, respond(200, "application/json", `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"no `+marker+`"}}`)), "refused: no <masked>"},
 		{model.Endpoint{Type: model.HTTP, URL: untrusted.URL}, "certificate"},

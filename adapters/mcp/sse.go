@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -16,7 +17,9 @@ func dialSSE(ctx context.Context, client *http.Client, url string, receive func(
 	var e exchange
 	transport := sdk.SSEClientTransport{Endpoint: url, HTTPClient: client, MaxEventSize: -1}
 	conn, err := transport.Connect(e.in(ctx))
-	if err != nil {
+	if err != nil && e.status.Load() == http.StatusBadRequest { // how streamable HTTP answers a GET without a session
+		return nil, fmt.Errorf("%w: the type may be http, not sse", statusError(http.StatusBadRequest))
+	} else if err != nil {
 		return nil, e.explain(err)
 	}
 	go func() {

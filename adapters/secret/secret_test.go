@@ -145,8 +145,9 @@ func TestAFileThatIsNoValueIsRefused(t *testing.T) {
 
 func TestACommandRunsOnceInTheRootWithNoInput(t *testing.T) {
 	r := newResolver(t, nil)
-	first, second := script(`echo ran >> log; cat; printf '%s\r\n' "$TOKEN"`), model.Ref{}
-	second, first.Param = first, "a"
+	first := script(`echo ran >> log; cat; printf '%s\r\n' "$TOKEN"`)
+	second := first
+	second.Param = "other"
 	got, err := r.Resolve(t.Context(), withArgs(first, second, first))
 	log, _ := os.ReadFile(filepath.Join(r.Scope.Root, "log"))
 	if err != nil || strings.Join(got.Argv, " ") != "server hunter2 hunter2 hunter2" || string(log) != "ran\n" {

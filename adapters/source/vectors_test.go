@@ -78,7 +78,7 @@ func TestHashVectors(t *testing.T) {
 			same(t, v.ID+form, d.Placeholders(model.AsPreset), v.Params)
 			var got, want []string
 			for _, warning := range warnings {
-				got = append(got, warning.Position.String())
+				got = append(got, warning.String())
 			}
 			for _, warning := range v.Warnings {
 				want = append(want, "mcp.yml:"+strings.TrimSuffix(strings.Fields(warning)[1], ":"))
@@ -142,7 +142,7 @@ func paths(c *Catalog) (paths []string) {
 func findings(found model.Diagnostics) (lines []string) {
 	for _, d := range found {
 		d.Column = 0
-		lines = append(lines, d.Position.String()+" "+string(d.Severity)+" "+d.Code)
+		lines = append(lines, d.String()+" "+string(d.Severity)+" "+d.Code)
 	}
 	return lines
 }

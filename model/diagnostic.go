@@ -140,8 +140,12 @@ func Diagnose(err error) Diagnostics {
 }
 
 // Printable escapes whatever in s could move a terminal's cursor, start a new
-// line or reorder the text around it.
+// line, reorder the text around it or open a command in a CI log.
 func Printable(s string) string {
+	s = strings.ReplaceAll(s, "##[", `##\u005b`)
+	if strings.HasPrefix(strings.TrimSpace(s), "::") {
+		s = strings.Replace(s, ":", `\u003a`, 1)
+	}
 	unsafe := func(r rune) bool {
 		return r < ' ' || r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029' || r == unicode.ReplacementChar)
 	}

@@ -54,11 +54,30 @@ func (c *comparison) compareWant(t *Target, w *Want, record *model.Record) model
 		return next
 	}
 	c.plan.Changes = append(c.plan.Changes, c.explain(&o, action, reason))
+	if c.options.Takeover {
+		return o.asFound(next, same)
+	}
 	if action != Conflict {
 		if !same {
 			c.work.setEntry(o.slot, o.patch(c.work.current(o.slot, o.member)))
 		}
 		o.rules.apply(c.work)
+	}
+	return next
+}
+
+// asFound returns the record of an entry that becomes ours before it is as it should be.
+func (o *observation) asFound(next model.Record, same bool) model.Record {
+	if o.record != nil && o.record.Same(next.Origin) {
+		next.Hash = o.record.Hash
+	}
+	switch {
+	case same && !o.rules.differs():
+	case len(o.values.known) > 0:
+		// It holds stored values, which no hash may cover.
+		next.Inline, next.Wrote = true, fingerprint(model.Value{}, nil)
+	default:
+		next.Wrote = fingerprint(o.actual, o.rules.before)
 	}
 	return next
 }

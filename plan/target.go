@@ -112,6 +112,8 @@ type Options struct {
 	Prune bool
 	// Shared leaves out work on this machine alone, and reads no stored value.
 	Shared bool
+	// Takeover records entries as they are, for an import: the work then edits no native file.
+	Takeover bool
 	// Values are stored values to set: instance to parameter to value.
 	Values model.Stored
 	// Approved holds the launch hashes that were approved on this machine.

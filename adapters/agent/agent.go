@@ -37,8 +37,8 @@ type Agent struct {
 	gate func(model.Scope, Files) string
 	// clash says what the agent does with two entries of one name; by default the project's wins.
 	clash func(global, project model.Value) string
-	// obstacle says what else keeps the agent from using an entry.
-	obstacle func(scope model.Scope, files Files, name string, entry model.Value) string
+	// obstacles reads what else may keep the agent from using an entry.
+	obstacles func(model.Scope, Files) obstacle
 }
 
 // All returns every agent, in the order in which plans list them.
@@ -93,6 +93,17 @@ func (a *Agent) Meaning(entry model.Value) model.Value {
 		return entry
 	}
 	return a.meaning(entry)
+}
+
+// Expands reports whether the agent would replace something in a server's literal text.
+func (a *Agent) Expands(server *model.Server) bool {
+	expands := false
+	server.Each(func(_ string, t model.Template) {
+		for _, segment := range t {
+			expands = expands || segment.Ref == nil && a.spelling.expands(segment.Text)
+		}
+	})
+	return expands
 }
 
 // LauncherEnv returns the settings that a launcher entry needs to find its files.

@@ -43,7 +43,7 @@ func claude() *Agent {
 			}
 			return ""
 		},
-		obstacle: claudeObstacle,
+		obstacles: claudeObstacles,
 	}
 }
 
@@ -96,17 +96,20 @@ func claudeGuidance(scope model.Scope, files Files) Guidance {
 	return guidance
 }
 
-func claudeObstacle(scope model.Scope, files Files, name string, _ model.Value) string {
+func claudeObstacles(scope model.Scope, files Files) obstacle {
 	if scope.Global {
-		return ""
+		return nil
 	}
 	project := files.Config(claudeState(scope), model.JSON, "projects").Get(scope.Root)
-	if project.Has("mcpServers", name) {
-		return "a local-scope server of the same name in " + scope.Show(claudeState(scope)) + " shadows it: claude mcp remove --scope local removes that one"
-	}
 	local := files.Config(filepath.Join(scope.Root, ".claude", "settings.local.json"), model.JSON, "")
-	if slices.Contains(append(project.Get("disabledMcpjsonServers").Strings(), local.Get("disabledMcpjsonServers").Strings()...), name) {
-		return "it was declined (disabledMcpjsonServers): claude mcp reset-project-choices asks again"
+	declined := append(project.Get("disabledMcpjsonServers").Strings(), local.Get("disabledMcpjsonServers").Strings()...)
+	return func(name string, _ model.Value) string {
+		switch {
+		case project.Has("mcpServers", name):
+			return "a local-scope server of the same name in " + scope.Show(claudeState(scope)) + " shadows it: claude mcp remove --scope local removes that one"
+		case slices.Contains(declined, name):
+			return "it was declined (disabledMcpjsonServers): claude mcp reset-project-choices asks again"
+		}
+		return ""
 	}
-	return ""
 }

@@ -41,7 +41,7 @@ func codex() *Agent {
 		clash: func(global, project model.Value) string {
 			return mergingClash(global, project, "which stops Codex from starting")
 		},
-		obstacle: switchedOff("enabled", false),
+		obstacles: enabledKey,
 	}
 }
 

@@ -49,12 +49,15 @@ func copilotCLI() *Agent {
 			return ""
 		},
 		gate: copilotCLIGate,
-		obstacle: func(scope model.Scope, files Files, name string, entry model.Value) string {
+		obstacles: func(scope model.Scope, files Files) obstacle {
 			settings := filepath.Join(copilotHome(scope), "settings.json")
-			if slices.Contains(files.Config(settings, model.JSON, "").Get("disabledMcpServers").Strings(), name) {
-				return "it is in disabledMcpServers in " + scope.Show(settings)
+			disabled := files.Config(settings, model.JSON, "").Get("disabledMcpServers").Strings()
+			return func(name string, entry model.Value) string {
+				if slices.Contains(disabled, name) {
+					return "it is in disabledMcpServers in " + scope.Show(settings)
+				}
+				return switchedOff(entry, "disabled", true)
 			}
-			return switchedOff("disabled", true)(scope, files, name, entry)
 		},
 	}
 }

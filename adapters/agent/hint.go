@@ -8,16 +8,57 @@ import (
 	"github.com/skmcp/skmcp/model"
 )
 
-// Gate says why the agent would not load the scope's servers at all, if anything does.
-func (a *Agent) Gate(scope model.Scope, files Files) string {
-	if a.gate == nil || scope.Global {
-		return ""
-	}
-	return a.gate(scope, files)
+// Advisor says why an agent's entries, though as they should be, may not work on this machine.
+type Advisor struct {
+	agent *Agent
+	scope model.Scope
+	files Files
+	// namesakes are the agent's global entries, if the scope is a project.
+	namesakes map[string]namesake
+	obstacle  obstacle
 }
 
-// Hints say why an entry that is as it should be may still not work on this machine.
-func (a *Agent) Hints(scope model.Scope, files Files, instance *model.Instance, entry model.Value, launched bool) []string {
+type namesake struct {
+	path  string
+	entry model.Value
+}
+
+// obstacle says what keeps an agent from using an entry, if anything does.
+type obstacle func(name string, entry model.Value) string
+
+// Advisor reads the agent's own settings. It changes none.
+func (a *Agent) Advisor(scope model.Scope, files Files) *Advisor {
+	advisor := &Advisor{agent: a, scope: scope, files: files, namesakes: map[string]namesake{}}
+	if a.obstacles != nil {
+		advisor.obstacle = a.obstacles(scope, files)
+	}
+	if scope.Global {
+		return advisor
+	}
+	scope.Global = true
+	layout := a.Layout(scope, files)
+	for _, place := range slices.Backward(layout.Places) {
+		servers := files.Config(place.Path, layout.Syntax, place.Container)
+		if place.Nested != "" {
+			servers = servers.Get(place.Nested)
+		}
+		for _, m := range servers.Members {
+			advisor.namesakes[m.Key] = namesake{scope.Show(place.Path), m.Value}
+		}
+	}
+	return advisor
+}
+
+// Gate says why the agent would load none of the project's servers, if anything does.
+func (v *Advisor) Gate() string {
+	if v.agent.gate == nil || v.scope.Global {
+		return ""
+	}
+	return v.agent.gate(v.scope, v.files)
+}
+
+// Hints are about one instance and its entry.
+func (v *Advisor) Hints(instance *model.Instance, entry model.Value, launched bool) []string {
 	var hints []string
 	add := func(hint string) {
 		if hint != "" && !slices.Contains(hints, hint) {
@@ -29,47 +70,31 @@ func (a *Agent) Hints(scope model.Scope, files Files, instance *model.Instance, 
 			field = "env"
 		}
 		for _, segment := range t {
-			switch ref := segment.Ref; {
-			case ref == nil || ref.Kind != model.FromEnv:
-			case a.spelling.withholds != nil && a.spelling.withholds(field, ref.Name):
-				add(fmt.Sprintf("the agent withholds %s from servers: export the value under another name", ref.Name))
-			case ref.Default == nil && scope.Env[ref.Name] == "":
-				add(ref.Name + " is not set here: export it where the agent starts")
+			if ref := segment.Ref; ref != nil && ref.Kind == model.FromEnv {
+				add(v.agent.spelling.withheld(field, ref.Name))
+				if ref.Default == nil && v.scope.Env[ref.Name] == "" {
+					add(ref.Name + " is not set here: export it where the agent starts")
+				}
 			}
 		}
 	})
-	if a.obstacle != nil {
-		add(a.obstacle(scope, files, instance.Name, entry))
+	if v.obstacle != nil {
+		add(v.obstacle(instance.Name, entry))
 	}
-	if !scope.Global {
-		add(a.globalNamesake(scope, files, instance.Name, entry))
+	if global, found := v.namesakes[instance.Name]; found {
+		effect := "the project's entry shadows it here"
+		if v.agent.clash != nil {
+			effect = v.agent.clash(global.entry, entry)
+		}
+		add(fmt.Sprintf("%s has a global entry of the same name: %s", global.path, effect))
 	}
 	return hints
-}
-
-func (a *Agent) globalNamesake(scope model.Scope, files Files, name string, entry model.Value) string {
-	scope.Global = true
-	layout := a.Layout(scope, files)
-	for _, place := range layout.Places {
-		servers := files.Config(place.Path, layout.Syntax, place.Container)
-		if place.Nested != "" {
-			servers = servers.Get(place.Nested)
-		}
-		if global := servers.Get(name); global.Kind != model.Absent {
-			effect := "the project's entry shadows it here"
-			if a.clash != nil {
-				effect = a.clash(global, entry)
-			}
-			return fmt.Sprintf("%s has an entry of the same name: %s", scope.Show(place.Path), effect)
-		}
-	}
-	return ""
 }
 
 // mergingClash is for an agent that merges the two entries key by key.
 func mergingClash(global, project model.Value, ifTransportsDiffer string) string {
 	if global.Has("command") && project.Has("url") || global.Has("url") && project.Has("command") {
-		return "the two merge although their transports differ, " + ifTransportsDiffer + "; rename one"
+		return "the two merge although their transports clash, " + ifTransportsDiffer + "; rename one"
 	}
 	return "its keys merge into the project's entry"
 }
@@ -83,12 +108,15 @@ func nearestAbove(root string, verdict func(dir string) string) string {
 	}
 }
 
-// switchedOff is the obstacle of an entry whose key has the value that disables it.
-func switchedOff(key string, off bool) func(model.Scope, Files, string, model.Value) string {
-	return func(_ model.Scope, _ Files, _ string, entry model.Value) string {
-		if entry.Get(key).Equal(model.BoolValue(off)) {
-			return fmt.Sprintf("the entry is switched off (%s is %t)", key, off)
-		}
-		return ""
+// switchedOff says so if an entry's key has the value that disables it.
+func switchedOff(entry model.Value, key string, off bool) string {
+	if entry.Get(key).Equal(model.BoolValue(off)) {
+		return fmt.Sprintf("the entry is switched off (%s is %t)", key, off)
 	}
+	return ""
+}
+
+// enabledKey is the obstacle of agents that have nothing but "enabled": false.
+func enabledKey(model.Scope, Files) obstacle {
+	return func(_ string, entry model.Value) string { return switchedOff(entry, "enabled", false) }
 }

@@ -31,7 +31,7 @@ func opencode() *Agent {
 		clash: func(global, project model.Value) string {
 			return mergingClash(global, project, "which the agent may refuse")
 		},
-		obstacle: switchedOff("enabled", false),
+		obstacles: enabledKey,
 	}
 }
 

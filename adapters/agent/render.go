@@ -49,8 +49,8 @@ func (r *renderer) text(field string, t model.Template) model.Value {
 		}
 		if ref.Kind == model.FromEnv && (field != "oauth" || s.inOAuth) {
 			if text, fits := s.variable(ref); fits {
-				if s.withholds != nil && s.withholds(field, ref.Name) {
-					r.note("the agent withholds %s from servers: export the value under another name", ref.Name)
+				if withheld := s.withheld(field, ref.Name); withheld != "" {
+					r.note("%s", withheld)
 				}
 				return text
 			}

@@ -39,6 +39,14 @@ func (s *spelling) variable(ref *model.Ref) (string, bool) {
 	return s.open + ref.Name + "}", *ref.Default == "" && s.emptyIfUnset
 }
 
+// withheld says so if the agent keeps a variable from a field.
+func (s *spelling) withheld(field, variable string) string {
+	if s.withholds == nil || !s.withholds(field, variable) {
+		return ""
+	}
+	return "the agent withholds " + variable + " from servers: export the value under another name"
+}
+
 // read splits text at the references that the agent would expand.
 func (s *spelling) read(text string) model.Template {
 	if s.open == "" {

@@ -84,6 +84,13 @@ func (c *Catalog) Find(path string) (model.Preset, error) {
 	return c.Presets[places[0]], nil
 }
 
+// Lacks reports whether a preset is plainly not there, as opposed to unreadable or ambiguous.
+func (c *Catalog) Lacks(path string) bool {
+	return len(c.index[path]) == 0 && c.broken[groupOf(path)] == nil
+}
+
+func groupOf(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
+
 func (c *Catalog) repeated(first, again int, severity model.Severity) model.Diagnostic {
 	a, b := c.Presets[first], c.Presets[again]
 	d := model.Errorf(b.Node.Locate(b.File, "name"), "the preset %q is defined more than once", b.Path()).
@@ -93,7 +100,7 @@ func (c *Catalog) repeated(first, again int, severity model.Severity) model.Diag
 }
 
 func (c *Catalog) whyMissing(path string) error {
-	group := path[:max(0, strings.LastIndexByte(path, '/'))]
+	group := groupOf(path)
 	if faults := slices.Clone(c.broken[group]); faults != nil {
 		faults[0].Message = fmt.Sprintf("the file of preset %q cannot be read: %s", path, faults[0].Message)
 		return faults

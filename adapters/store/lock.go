@@ -18,7 +18,7 @@ var (
 
 // ParseLock reads an mcp.lock.yml and checks each definition against its hash.
 // Of its errors only one for which [IsNewer] holds is not mended by writing
-// the lock anew.
+// the lock anew. With an error the lock has the pins that could be read, and no presets.
 func ParseLock(file string, src []byte) (model.Lock, error) {
 	r := reader{file: file}
 	lock := model.Lock{Sources: map[string]model.LockedSource{}}
@@ -42,9 +42,19 @@ func ParseLock(file string, src []byte) (model.Lock, error) {
 		lock.Sources[m.Key] = r.lockedSource(m)
 	}
 	if r.faults > 0 {
-		return model.Lock{}, r.errWithHint("run `skmcp sync` to write the lock anew")
+		return pins(lock), r.errWithHint("run `skmcp sync` to write the lock anew")
 	}
 	return lock, nil
+}
+
+func pins(damaged model.Lock) model.Lock {
+	for name, source := range damaged.Sources {
+		source.Presets = nil
+		if damaged.Sources[name] = source; !source.Manual && !isCommitID(source.Commit) {
+			delete(damaged.Sources, name)
+		}
+	}
+	return damaged
 }
 
 func (r *reader) lockedSource(entry model.Member) (source model.LockedSource) {

@@ -1,0 +1,129 @@
+// Package git asks the user's own git about the repository that holds a file.
+// It only reads.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// Repository is a work tree.
+type Repository struct{ Root string }
+
+// Containing returns the nearest work tree at or above a path, which need not exist.
+func Containing(path string) (Repository, bool) {
+	for dir := path; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return Repository{dir}, true
+		}
+		if dir == filepath.Dir(dir) {
+			return Repository{}, false
+		}
+	}
+}
+
+// run returns git's output. Exit status 1 with nothing said is git's "no match".
+func (r Repository) run(ctx context.Context, input string, args ...string) ([]byte, error) {
+	// A repository's own settings must not make a plan run anything.
+	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=false", "-c", "core.excludesFile=" + os.DevNull}, args)...)
+	cmd.Dir, cmd.Stdin = r.Root, strings.NewReader(input)
+	// In a hook these name the hook's repository, which may not be this one.
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_LITERAL_PATHSPECS"}, name)
+	}), "GIT_OPTIONAL_LOCKS=0")
+	out, err := cmd.Output()
+	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
+		if exit.ExitCode() == 1 && len(exit.Stderr) == 0 {
+			return out, nil
+		}
+		said, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		err = errors.New(said)
+	}
+	if err != nil {
+		return nil, model.Errorf(model.Position{}, "cannot ask git about %s: %v", r.Root, err).WithHint("check that git status works there")
+	}
+	return out, nil
+}
+
+func (r Repository) relative(path string) string {
+	rest, _ := model.Within(r.Root, path)
+	return rest
+}
+
+// Ignored returns those of the paths that git could not commit: untracked, and
+// ignored by the repository's own .gitignore files. One person's excludes do not count.
+func (r Repository) Ignored(ctx context.Context, paths []string) (map[string]bool, error) {
+	var input strings.Builder
+	for _, path := range paths {
+		input.WriteString("./" + r.relative(path) + "\x00")
+	}
+	out, err := r.run(ctx, input.String(), "check-ignore", "--stdin", "-z", "--verbose")
+	ignored := map[string]bool{}
+	for match := range slices.Chunk(strings.Split(string(out), "\x00"), 4) {
+		// Each match is the file of the pattern, its line, the pattern and the path.
+		if len(match) == 4 && filepath.Base(match[0]) == ".gitignore" && !strings.HasPrefix(match[2], "!") {
+			ignored[filepath.Join(r.Root, match[3])] = true
+		}
+	}
+	return ignored, err
+}
+
+// Tracked returns those of the paths that are in the index.
+func (r Repository) Tracked(ctx context.Context, paths []string) (map[string]bool, error) {
+	args := []string{"--literal-pathspecs", "ls-files", "-z", "--"}
+	for _, path := range paths {
+		args = append(args, r.relative(path))
+	}
+	out, err := r.run(ctx, "", args...)
+	tracked := map[string]bool{}
+	for name := range strings.SplitSeq(strings.TrimSuffix(string(out), "\x00"), "\x00") {
+		if name != "" {
+			tracked[filepath.Join(r.Root, name)] = true
+		}
+	}
+	return tracked, err
+}
+
+// HasSeen reports whether a file is in the index, or in any commit.
+func (r Repository) HasSeen(ctx context.Context, path string) (bool, error) {
+	if tracked, err := r.Tracked(ctx, []string{path}); err != nil || tracked[path] {
+		return tracked[path], err
+	}
+	out, err := r.run(ctx, "", "--literal-pathspecs", "rev-list", "--all", "--max-count=1", "--", r.relative(path))
+	return len(out) > 0, err
+}
+
+// Commit returns the id of the commit that a revision names.
+func (r Repository) Commit(ctx context.Context, revision string) (string, error) {
+	out, err := r.run(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	if err == nil && len(out) == 0 {
+		err = model.Errorf(model.Position{}, "git knows no commit %q", revision).WithHint("fetch it first; a shallow checkout lacks other branches")
+	}
+	return string(bytes.TrimSpace(out)), err
+}
+
+// Show returns a file's bytes in a commit, following the links of that commit.
+func (r Repository) Show(ctx context.Context, commit, path string) (data []byte, exists bool, err error) {
+	out, err := r.run(ctx, commit+":"+r.relative(path)+"\n", "cat-file", "--batch", "--follow-symlinks")
+	header, data, _ := bytes.Cut(out, []byte("\n"))
+	fields := strings.Fields(string(header))
+	if err != nil || len(fields) != 3 || fields[1] != "blob" {
+		return nil, false, err
+	}
+	size, err := strconv.Atoi(fields[2])
+	if err != nil || size > min(len(data), model.MaxNativeBytes) {
+		return nil, false, fmt.Errorf("%s is larger than the limit of %d MB in that commit", r.relative(path), model.MaxNativeBytes>>20)
+	}
+	return data[:size], true, nil
+}

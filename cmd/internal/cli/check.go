@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/plan/report"
+	"github.com/skmcp/skmcp/reconcile"
+)
+
+type checkOptions struct {
+	format     *format
+	timeout    time.Duration
+	only, skip []string
+	agents     []string
+	yes        bool
+}
+
+func newCheck(a *app) *cobra.Command {
+	var o checkOptions
+	cmd := &cobra.Command{
+		Use:   "check [NAME...]",
+		Short: "Start or dial each server, and count its tools",
+		Long: `Resolves each instance's values, starts or dials its server, shakes hands and
+counts its tools, all side by side. It leaves no process behind, and exits with
+1 if a server fails.`,
+		Example: `  skmcp check
+  skmcp check docs --timeout 2m`,
+		ValidArgsFunction: a.completeInstances,
+		RunE:              interruptible(func(ctx context.Context, names []string) error { return runCheck(ctx, a, &o, names) }),
+	}
+	addAutoApprove(cmd, &o.yes, "approve what is not approved, for this run only")
+	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "give up on a server after `TIME`")
+	addAgents(cmd, &o.agents, "only the instances of agent `NAME` (repeatable)")
+	a.addNames(cmd, &o.only, "only", "only the instance `NAME` (repeatable)")
+	a.addNames(cmd, &o.skip, "skip", "leave out the instance `NAME` (repeatable)")
+	o.format = addFormat(cmd)
+	return cmd
+}
+
+type checkDocument struct {
+	Instance     string `json:"instance"`
+	OK           bool   `json:"ok"`
+	Name         string `json:"name,omitempty"`
+	Version      string `json:"version,omitempty"`
+	Tools        int    `json:"tools"`
+	Milliseconds int64  `json:"milliseconds"`
+	Error        string `json:"error,omitempty"`
+}
+
+func runCheck(ctx context.Context, a *app, o *checkOptions, names []string) error {
+	if err := reconcile.CheckAgents(o.agents); err != nil {
+		return err
+	}
+	project, instances, err := a.openInstances(append(names, o.only...))
+	if err != nil {
+		return err
+	}
+	instances = slices.DeleteFunc(instances, func(i *model.Instance) bool {
+		ofAgent := len(o.agents) == 0 || slices.ContainsFunc(i.Agents, func(agent string) bool { return slices.Contains(o.agents, agent) })
+		return !ofAgent || slices.Contains(o.skip, i.Key) || slices.Contains(o.skip, i.Name)
+	})
+	if err := a.ensureApproved(ctx, project, instances, o.yes); err != nil {
+		return err
+	}
+	documents, failed := []checkDocument{}, 0
+	for _, health := range project.Check(ctx, instances, o.timeout) {
+		document := checkDocument{health.Instance, health.Err == nil, health.Name, health.Version, health.Tools, health.Took.Milliseconds(), ""}
+		if health.Err != nil {
+			failed++
+			document.Error = oneLine(health.Err)
+		}
+		documents = append(documents, document)
+	}
+	if o.format.json() {
+		err = report.WriteJSON(a.out, struct {
+			Format  int             `json:"format"`
+			Servers []checkDocument `json:"servers"`
+		}{report.Format, documents})
+	} else {
+		a.showChecks(documents, failed)
+	}
+	if err == nil && failed > 0 {
+		return exitFailed
+	}
+	return err
+}
+
+func (a *app) showChecks(documents []checkDocument, failed int) {
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	for _, d := range documents {
+		verdict, detail := "failed", d.Error
+		if d.OK {
+			verdict, detail = "ok", fmt.Sprintf("%s, %s, %d ms", strings.TrimSpace(d.Name+" "+d.Version), report.Count(d.Tools, "tool", "tools"), d.Milliseconds)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", verdict, model.Printable(d.Instance), model.Printable(detail))
+	}
+	_ = table.Flush() // like every other print
+	a.say("%s checked, %d failed.", report.Count(len(documents), "server", "servers"), failed)
+}
+
+// oneLine returns the first problem of err, with its place and its hint.
+func oneLine(err error) string {
+	d := model.Diagnose(err)[0]
+	line := d.Message
+	if d.File != "" {
+		line = d.Position.String() + ": " + line
+	}
+	if d.Hint != "" {
+		line += " (" + d.Hint + ")"
+	}
+	return line
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/reconcile"
+)
+
+// The output formats.
+const (
+	textFormat     = "text"
+	jsonFormat     = "json"
+	markdownFormat = "markdown"
+	githubFormat   = "github"
+)
+
+// format is the value of --format.
+type format struct {
+	name    string
+	allowed []string
+}
+
+func (f *format) String() string { return f.name }
+func (f *format) Type() string   { return "FORMAT" }
+
+func (f *format) Set(name string) error {
+	if !slices.Contains(f.allowed, name) {
+		return fmt.Errorf("choose from %s", strings.Join(f.allowed, ", "))
+	}
+	f.name = name
+	return nil
+}
+
+func (f *format) json() bool { return f.name == jsonFormat }
+
+func addFormat(cmd *cobra.Command, further ...string) *format {
+	f := &format{textFormat, append([]string{textFormat, jsonFormat}, further...)}
+	cmd.Flags().Var(f, "format", strings.Join(f.allowed, ", "))
+	complete(cmd, "format", cobra.FixedCompletions(f.allowed, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func addAutoApprove(cmd *cobra.Command, yes *bool, usage string) {
+	cmd.Flags().BoolVarP(yes, "auto-approve", "y", false, usage)
+}
+
+func addRecursive(cmd *cobra.Command, recursive *bool) {
+	cmd.Flags().BoolVarP(recursive, "recursive", "r", false, "work on every project under the folder")
+}
+
+func (a *app) addFetchTimeout(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&a.fetchTimeout, "timeout", reconcile.DefaultFetchTimeout, "give up on a git source after `TIME`")
+}
+
+func addAgents(cmd *cobra.Command, agents *[]string, usage string) {
+	cmd.Flags().StringSliceVar(agents, "agent", nil, usage)
+	complete(cmd, "agent", completeAgents)
+}
+
+// addSelection adds the flags that narrow a plan.
+func (a *app) addSelection(cmd *cobra.Command, request *reconcile.Request) {
+	addAgents(cmd, &request.Agents, "only the agent `NAME` (repeatable)")
+	a.addNames(cmd, &request.Only, "only", "only the instance `NAME` (repeatable)")
+	a.addNames(cmd, &request.Skip, "skip", "leave out the instance `NAME` (repeatable)")
+}
+
+// addSteering adds the flags that plan and apply share beyond the selection.
+func (a *app) addSteering(cmd *cobra.Command, request *reconcile.Request) {
+	a.addNames(cmd, &request.Adopt, "adopt", "let `NAME` overwrite an unmanaged entry (repeatable)")
+	cmd.Flags().BoolVar(&request.Prune, "prune", false, "delete SkillKeeper's installs that are not wanted")
+	cmd.Flags().StringVar(&request.PolicyFile, "policy", "", "use the policy in `FILE`, not the manifest's")
+}
+
+func (a *app) addNames(cmd *cobra.Command, names *[]string, flag, usage string) {
+	cmd.Flags().StringArrayVar(names, flag, nil, usage)
+	complete(cmd, flag, a.completeInstances)
+}
+
+// parseValues reads INSTANCE.NAME=VALUE. No error repeats what was typed.
+func parseValues(params []string) (model.Stored, error) {
+	values := model.Stored{}
+	for _, param := range params {
+		name, value, assigned := strings.Cut(param, "=")
+		dot := strings.LastIndexByte(name, '.')
+		if !assigned || dot <= 0 || dot == len(name)-1 {
+			return nil, usagef("--param takes INSTANCE.NAME=VALUE")
+		}
+		setValue(values, name[:dot], name[dot+1:], value)
+	}
+	return values, nil
+}
+
+func setValue(values model.Stored, instance, name, value string) {
+	if values[instance] == nil {
+		values[instance] = map[string]string{}
+	}
+	values[instance][name] = value
+}
+
+// colour reports whether results may be coloured.
+func colour() bool {
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(os.Stdout.Fd()))
+}

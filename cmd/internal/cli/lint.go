@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/plan/report"
+	"github.com/skmcp/skmcp/reconcile"
+)
+
+func newLint(a *app) *cobra.Command {
+	var strict bool
+	cmd := &cobra.Command{
+		Use:   "lint [DIR]",
+		Short: "Check a manifest or a preset repository",
+		Long: `Checks the manifest, the preset files (mcp.yml), or both, whichever the folder
+holds. Each finding has a file, a line and a stable code. Errors exit with 1.`,
+		Example: `  skmcp lint
+  skmcp lint --strict ../acme-mcps`,
+		Args: arguments(0, 1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		},
+	}
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 1 on warnings too")
+	f := addFormat(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 1 && filepath.IsAbs(args[0]) {
+			a.dir = args[0]
+		} else if len(args) == 1 {
+			a.dir = filepath.Join(a.dir, args[0])
+		}
+		return runLint(a, f, strict)
+	}
+	return cmd
+}
+
+func runLint(a *app, f *format, strict bool) error {
+	findings, err := reconcile.Lint(a.options())
+	if err != nil {
+		return err
+	}
+	counts := map[model.Severity]int{}
+	for _, finding := range findings {
+		counts[finding.Severity]++
+	}
+	switch {
+	case f.json():
+		err = report.WriteJSON(a.out, struct {
+			Format   int               `json:"format"`
+			Findings model.Diagnostics `json:"findings"`
+		}{report.Format, findings})
+	case len(findings) == 0:
+		a.say("No findings.")
+	default:
+		fmt.Fprintln(a.out, findings.Error())
+		a.say("%s, %s.", report.Count(counts[model.Error], "error", "errors"), report.Count(counts[model.Warning], "warning", "warnings"))
+	}
+	if err == nil && (counts[model.Error] > 0 || strict && len(findings) > 0) {
+		return exitFailed
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/plan"
+	"github.com/skmcp/skmcp/plan/report"
+	"github.com/skmcp/skmcp/reconcile"
+)
+
+type listOptions struct {
+	request   reconcile.Request
+	format    *format
+	recursive bool
+}
+
+func newList(a *app) *cobra.Command {
+	var o listOptions
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the instances by agent, with their state",
+		Long: `Lists each instance and each unmanaged entry with its state for every agent.
+Hints follow where a correct file may still not work: a project that the agent
+does not trust yet, a global entry of the same name, a variable that is unset.`,
+		Example: `  skmcp list
+  skmcp list --agent codex --format json`,
+		Args:              arguments(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return runList(cmd.Context(), a, &o) },
+	}
+	o.format = addFormat(cmd)
+	addRecursive(cmd, &o.recursive)
+	a.addSelection(cmd, &o.request)
+	return cmd
+}
+
+// listing is one project's part of the output.
+type listing struct {
+	origin
+	Instances []reconcile.Status `json:"instances"`
+	Notes     []plan.Note        `json:"notes"`
+	Hints     []plan.Note        `json:"hints"`
+}
+
+func runList(ctx context.Context, a *app, o *listOptions) error {
+	b, err := a.openBatch(o.recursive)
+	if err != nil {
+		return err
+	}
+	b.plan(ctx, o.request)
+	a.warnOf(b)
+	listings := make([]listing, len(b.members))
+	b.each(func(i int, m *member) error {
+		skips := slices.DeleteFunc(slices.Clone(m.run.Plan.Notes), func(n plan.Note) bool { return n.Kind != plan.SkippedNote })
+		listings[i] = listing{Instances: m.run.Statuses(), Notes: skips, Hints: m.run.Hints(false)}
+		return nil
+	})
+	for i, m := range b.members {
+		listings[i].origin = b.origin(m)
+	}
+	if o.format.json() {
+		return writeBatchJSON(a, b, listings)
+	}
+	for i, m := range b.members {
+		if m.err == nil {
+			a.heading(b, i)
+			a.showListing(listings[i])
+		}
+	}
+	if b.recursive {
+		a.say("")
+		a.say("%s", b.report().Summary())
+	}
+	return b.errors()
+}
+
+func (a *app) showListing(l listing) {
+	if len(l.Instances) == 0 {
+		a.say("There are no instances. skmcp add --help shows how to add one.")
+		return
+	}
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "INSTANCE\tSTATE\tAGENTS")
+	for rest := l.Instances; len(rest) > 0; {
+		var states []string
+		agents := map[string][]string{}
+		name := rest[0].Instance
+		for ; len(rest) > 0 && rest[0].Instance == name; rest = rest[1:] {
+			state := stateWords(rest[0])
+			if agents[state] = append(agents[state], rest[0].Agent); len(agents[state]) == 1 {
+				states = append(states, state)
+			}
+		}
+		for _, state := range states {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", model.Printable(name), state, strings.Join(agents[state], ", "))
+		}
+	}
+	_ = table.Flush() // like every other print
+	if remarks := report.Notes(l.Notes) + report.Hints(l.Hints); remarks != "" {
+		fmt.Fprint(a.out, "\n"+remarks)
+	}
+}
+
+func stateWords(s reconcile.Status) string {
+	switch {
+	case s.State == reconcile.Pending:
+		return "to " + string(s.Action) + " (" + string(s.Reason) + ")"
+	case s.State == reconcile.Drifted && s.Reason == plan.Missing:
+		return "drifted (missing)"
+	case s.State == reconcile.Current && s.Launcher:
+		return "current (launcher)"
+	}
+	return string(s.State)
+}

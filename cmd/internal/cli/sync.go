@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skmcp/skmcp/plan"
+	"github.com/skmcp/skmcp/plan/report"
+	"github.com/skmcp/skmcp/reconcile"
+)
+
+type syncOptions struct {
+	request   reconcile.SyncRequest
+	format    *format
+	recursive bool
+}
+
+func newSync(a *app) *cobra.Command {
+	var o syncOptions
+	cmd := &cobra.Command{
+		Use:   "sync [--upgrade [SOURCE[@REF]...]]",
+		Short: "Fetch the sources, and lock the presets in use",
+		Long: `Fetches each source and writes mcp.lock.yml: its commit, and the definition of
+every preset in use. A source that is locked keeps its commit until --upgrade
+moves it; SOURCE@REF also rewrites its ref in the manifest.`,
+		Example: `  skmcp sync
+  skmcp sync --check
+  skmcp sync --upgrade acme@v3`,
+		ValidArgsFunction: a.completeSources,
+		RunE:              interruptible(func(ctx context.Context, args []string) error { return runSync(ctx, a, &o, args) }),
+	}
+	cmd.Flags().BoolVar(&o.request.Upgrade, "upgrade", false, "move the pins of the named sources, or of all")
+	cmd.Flags().BoolVar(&o.request.Check, "check", false, "write nothing; exit with 2 if the lock is stale")
+	o.format = addFormat(cmd)
+	addRecursive(cmd, &o.recursive)
+	a.addFetchTimeout(cmd)
+	return cmd
+}
+
+type syncDocument struct {
+	origin
+	*reconcile.Synced
+}
+
+func runSync(ctx context.Context, a *app, o *syncOptions, args []string) error {
+	if len(args) > 0 && !o.request.Upgrade && !o.request.Check {
+		return usagef("sources are named only with --upgrade or --check")
+	}
+	o.request.Sources, o.request.AnyName = map[string]string{}, o.recursive
+	for _, arg := range args {
+		name, ref, _ := strings.Cut(arg, "@")
+		o.request.Sources[name] = ref
+	}
+	b, err := a.openBatch(o.recursive)
+	if err != nil {
+		return err
+	}
+	documents := make([]syncDocument, len(b.members))
+	b.each(func(i int, m *member) (err error) {
+		documents[i].Synced, err = m.project.Sync(ctx, o.request)
+		return err
+	})
+	changed, failed := 0, 0
+	for i, m := range b.members {
+		if documents[i].origin = b.origin(m); m.err != nil {
+			failed++
+			continue
+		}
+		synced := documents[i].Synced
+		if a.warn(b.placed(m, synced.Warnings)); synced.Wrote || synced.Stale() {
+			changed++
+		}
+		if !o.format.json() {
+			a.heading(b, i)
+			a.showSynced(synced, o.request.Check)
+		}
+	}
+	if err = b.errors(); o.format.json() {
+		err = writeBatchJSON(a, b, documents)
+	} else if b.recursive {
+		a.say("")
+		a.say("%s: %d with changes, %d failed.", report.Count(len(b.members), "project", "projects"), changed, failed)
+	}
+	if err == nil && o.request.Check && changed > 0 {
+		return exitPending
+	}
+	return err
+}
+
+func (a *app) showSynced(synced *reconcile.Synced, check bool) {
+	short := func(commit string) string { return commit[:min(len(commit), 12)] }
+	for _, source := range synced.Sources {
+		commits := short(source.To)
+		if source.From != "" && source.From != source.To {
+			commits = short(source.From) + " -> " + commits
+		}
+		a.say("%s", strings.Join(strings.Fields(source.Name+" "+source.Ref+" "+commits), " "))
+		if source.Problem != "" {
+			a.say("  ! %s", source.Problem)
+		}
+		for _, preset := range source.Presets {
+			title := preset.Preset
+			if preset.Action == plan.Delete {
+				title += "  is gone upstream"
+			}
+			fmt.Fprint(a.out, report.Fields(preset.Action, title, preset.Fields, colour()))
+		}
+	}
+	switch {
+	case len(synced.Sources) == 0 && !synced.Wrote:
+		a.say("There is no git or manual source to lock.")
+	case check && synced.Stale():
+		a.say("The lock is stale: skmcp sync mends it, and skmcp sync --upgrade takes upstream's changes.")
+	case synced.Wrote:
+		a.say("Wrote mcp.lock.yml. skmcp plan shows what it means for the agents.")
+	default:
+		a.say("The lock is up to date.")
+	}
+}

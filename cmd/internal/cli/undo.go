@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/reconcile"
+)
+
+func newUndo(a *app) *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "undo",
+		Short: "Revert the last apply",
+		Long: `Gives every file of the last apply, destroy, init or import the bytes that it
+had, stored values included. It refuses, naming the file, where that would lose
+a later edit. Running it again goes further back, up to three steps.`,
+		Example:           "  skmcp undo",
+		Args:              arguments(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              interruptible(func(ctx context.Context, _ []string) error { return runUndo(ctx, a, yes) }),
+	}
+	addAutoApprove(cmd, &yes, "revert without asking")
+	return cmd
+}
+
+func runUndo(ctx context.Context, a *app, yes bool) error {
+	project, err := reconcile.OpenAny(a.options())
+	if err != nil {
+		return err
+	}
+	last, err := project.Last(ctx)
+	if err != nil {
+		return err
+	}
+	a.say("The last %s changed:", last.Command)
+	for _, file := range slices.Sorted(slices.Values(last.Files)) {
+		a.say("  %s", file)
+	}
+	if !yes {
+		if err := a.confirm(ctx, "Revert these files?"); err != nil {
+			return err
+		}
+	}
+	if err := project.Lock(ctx); err != nil {
+		return err
+	}
+	defer project.Unlock()
+	if now, err := project.Last(ctx); err != nil || now.Command != last.Command || !slices.Equal(now.Files, last.Files) {
+		return model.Errorf(model.Position{}, "another skmcp has written here meanwhile, so nothing was changed").WithHint("run skmcp undo again")
+	}
+	if err := project.Undo(ctx); err != nil {
+		return err
+	}
+	a.say("Reverted.")
+	return nil
+}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// commentLimit is the size of a GitHub comment, 65,536 characters, less room for a frame around ours.
+const commentLimit = 65000
+
+// Markdown writes the report for a pull request comment. All that comes from
+// the project stands in a code fence, where it can be no link, mention or markup.
+func Markdown(w io.Writer, r *Report) error {
+	const longestLine, room = 2000, commentLimit - 1000
+	var body strings.Builder
+	omitted, fence := 0, "```"
+	for _, l := range r.fencedLines() {
+		if runes := []rune(l); len(runes) > longestLine {
+			l = string(runes[:longestLine]) + " ..."
+		}
+		wider := fence
+		for strings.Contains(l, wider) {
+			wider += "`"
+		}
+		if omitted > 0 || body.Len()+len(l)+2*len(wider) > room {
+			omitted++
+			continue
+		}
+		fence = wider
+		body.WriteString(l + "\n")
+	}
+	out := "### MCP servers\n\n**" + r.Summary() + "**\n"
+	if body.Len() > 0 {
+		out += "\n" + fence + "diff\n" + strings.TrimRight(body.String(), "\n") + "\n" + fence + "\n"
+	}
+	if omitted > 0 {
+		out += fmt.Sprintf("\n%s left out to fit a comment. Run `skmcp plan` to see the whole plan.\n", Count(omitted, "more line is", "more lines are"))
+	}
+	_, err := io.WriteString(w, out)
+	return err
+}
+
+// fencedLines has each mark in the first column, where GitHub colours by it.
+func (r *Report) fencedLines() []string {
+	var lines []string
+	for i := range r.Projects {
+		p := &r.Projects[i]
+		paragraphs := p.paragraphs()
+		var problems paragraph
+		for text := range strings.Lines(append(p.Errors[:len(p.Errors):len(p.Errors)], p.Warnings...).Error()) {
+			problems = append(problems, line{text: strings.TrimSuffix(text, "\n")})
+		}
+		if len(problems) > 0 {
+			paragraphs = append(paragraphs, problems)
+		}
+		if r.Recursive && len(paragraphs) > 0 {
+			lines = append(lines, newLine(0, 0, "@@ Project "+p.Dir+" @@").text, "")
+		}
+		for _, paragraph := range paragraphs {
+			for _, l := range paragraph {
+				lines = append(lines, string(max(l.mark, ' '))+strings.Repeat(" ", max(0, l.indent-1))+l.text)
+			}
+			lines = append(lines, "")
+		}
+	}
+	return lines
+}

@@ -1,0 +1,288 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/plan"
+)
+
+// causeColumn is where the reason for a change begins.
+const causeColumn = 40
+
+// line is one line of a plan. Its text is printable.
+type line struct {
+	indent int
+	// mark is one of + - ~ = !, or 0 for none.
+	mark byte
+	text string
+}
+
+// paragraph is lines that belong together.
+type paragraph []line
+
+func newLine(indent int, mark byte, text string) line {
+	return line{indent, mark, model.Printable(text)}
+}
+
+// Text writes the report for a terminal.
+func Text(w io.Writer, r *Report, colour bool) error {
+	var out strings.Builder
+	for i := range r.Projects {
+		p := &r.Projects[i]
+		paragraphs := p.paragraphs()
+		if r.Recursive && len(paragraphs) > 0 {
+			out.WriteString(model.Printable("Project "+p.Dir) + "\n\n")
+		}
+		for _, lines := range paragraphs {
+			lines.write(&out, colour)
+			out.WriteByte('\n')
+		}
+	}
+	out.WriteString(r.Summary() + "\n")
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (p paragraph) write(out *strings.Builder, colour bool) {
+	for _, l := range p {
+		out.WriteString(strings.Repeat(" ", l.indent))
+		switch code := colourOf(l.mark); {
+		case l.mark == 0:
+			out.WriteString(l.text)
+		case colour && l.indent == 0: // a line of a diff
+			out.WriteString(code + string(l.mark) + l.text + "\x1b[0m")
+		case l.indent == 0:
+			out.WriteString(string(l.mark) + l.text)
+		case colour:
+			out.WriteString(code + string(l.mark) + "\x1b[0m " + l.text)
+		default:
+			out.WriteString(string(l.mark) + " " + l.text)
+		}
+		out.WriteByte('\n')
+	}
+}
+
+func colourOf(mark byte) string {
+	switch mark {
+	case '+':
+		return "\x1b[32m"
+	case '-', '!':
+		return "\x1b[31m"
+	case '~':
+		return "\x1b[33m"
+	case '=':
+		return "\x1b[36m"
+	}
+	return "\x1b[0m"
+}
+
+func (p *Project) paragraphs() []paragraph {
+	if p.Plan == nil {
+		return nil
+	}
+	var paragraphs []paragraph
+	add := func(lines paragraph) {
+		if len(lines) > 0 {
+			paragraphs = append(paragraphs, lines)
+		}
+	}
+	for _, g := range groups(p.Plan.Changes) {
+		add(g.paragraph())
+	}
+	var strays, violations paragraph
+	for _, s := range p.Plan.Strays {
+		if s.Drift {
+			strays = append(strays, heading('!', s.Name, []string{s.Agent}, strayWords(s)+" ("+model.Position{File: s.File, Line: s.Line}.String()+")"))
+		}
+	}
+	add(strays)
+	for _, d := range p.Diffs {
+		add(d.paragraph())
+	}
+	notes := noteLines("Note", p.Plan.Notes)
+	if len(p.Skipped) > 0 {
+		notes = append(notes, newLine(0, 0, "Skipped, since git ignores them: "+strings.Join(p.Skipped, ", ")+"."))
+	}
+	add(notes)
+	for text := range strings.Lines(p.Plan.Violations.Error()) {
+		violations = append(violations, line{text: strings.TrimSuffix(text, "\n")})
+	}
+	add(violations)
+	return paragraphs
+}
+
+func strayWords(s plan.Stray) string {
+	if s.Key != "" {
+		return "has the unmanaged key " + s.Key
+	}
+	return "is unmanaged"
+}
+
+// group is the agents that get the same change.
+type group struct {
+	*plan.Change
+	agents []string
+}
+
+// groups takes changes that are sorted by instance.
+func groups(changes []plan.Change) []group {
+	var all []group
+	first := 0
+	for i := range changes {
+		c := &changes[i]
+		if i > 0 && changes[i-1].Instance != c.Instance {
+			first = len(all)
+		}
+		if at := slices.IndexFunc(all[first:], func(g group) bool { return readsTheSame(g.Change, c) }); at >= 0 {
+			all[first+at].agents = append(all[first+at].agents, c.Agent)
+		} else {
+			all = append(all, group{c, []string{c.Agent}})
+		}
+	}
+	return all
+}
+
+func readsTheSame(a, b *plan.Change) bool {
+	return a.Action == b.Action && a.Launcher == b.Launcher && a.Name == b.Name && why(a) == why(b) &&
+		slices.Equal(a.Asks, b.Asks) && slices.Equal(a.Stores, b.Stores) && slices.Equal(a.Drops, b.Drops) &&
+		slices.EqualFunc(a.Fields, b.Fields, func(a, b plan.Field) bool {
+			return a.Path == b.Path && a.Before.Equal(b.Before) && a.After.Equal(b.After)
+		})
+}
+
+func markOf(action plan.Action) byte {
+	return map[plan.Action]byte{plan.Create: '+', plan.Update: '~', plan.Delete: '-', plan.Adopt: '=', plan.Conflict: '!'}[action]
+}
+
+func heading(mark byte, name string, agents []string, cause string) line {
+	text := name + "  " + strings.Join(agents, ", ")
+	if cause != "" {
+		text = pad(text+"  ", causeColumn-len("  + ")) + cause
+	}
+	return newLine(2, mark, text)
+}
+
+func pad(text string, width int) string {
+	return text + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(text)))
+}
+
+func (g group) paragraph() paragraph {
+	lines := paragraph{heading(markOf(g.Action), g.Instance, g.agents, why(g.Change))}
+	detail := func(label, text string) {
+		if text != "" {
+			lines = append(lines, newLine(6, 0, pad(label, len("preset"))+"  "+text))
+		}
+	}
+	detail("name", g.Name)
+	detail("preset", g.Preset)
+	if g.Launcher {
+		detail("via", "skmcp launch (needs skmcp on the agent's PATH)")
+	}
+	if g.Action == plan.Conflict {
+		detail("next", "--adopt "+g.Instance+" overwrites it")
+	}
+	lines = append(lines, fieldLines(g.Fields)...)
+	detail("asks", storedValues(g.Asks))
+	detail("stores", storedValues(g.Stores))
+	detail("drops", storedValues(g.Drops))
+	return lines
+}
+
+func storedValues(names []string) string {
+	switch len(names) {
+	case 0:
+		return ""
+	case 1:
+		return "the stored value " + names[0]
+	}
+	return "the stored values " + strings.Join(names, ", ")
+}
+
+func fieldLines(fields []plan.Field) paragraph {
+	const widest = 32
+	width := 0
+	for _, f := range fields {
+		width = max(width, min(widest, utf8.RuneCountInString(f.Path)))
+	}
+	var lines paragraph
+	for _, f := range fields {
+		mark, text := byte('~'), show(f.Before)+" -> "+show(f.After)
+		switch {
+		case f.Before.Kind == model.Absent:
+			mark, text = '+', show(f.After)
+		case f.After.Kind == model.Absent:
+			mark, text = '-', show(f.Before)
+		}
+		if strings.Contains(strings.TrimSuffix(f.Before.Text, "\n")+strings.TrimSuffix(f.After.Text, "\n"), "\n") {
+			lines = append(append(lines, newLine(4, mark, f.Path)), textLines(f.Before.Text, f.After.Text)...)
+		} else {
+			lines = append(lines, newLine(4, mark, pad(f.Path, width)+"  "+text))
+		}
+	}
+	return lines
+}
+
+func show(v model.Value) string {
+	if v.Kind != model.Array {
+		return string(v.AppendJSON(nil))
+	}
+	items := make([]string, len(v.Items))
+	for i, item := range v.Items {
+		items[i] = show(item)
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+// noteLines puts the agents that have the same note on one line. The notes are sorted by instance.
+func noteLines(label string, notes []plan.Note) paragraph {
+	var lines paragraph
+	for len(notes) > 0 {
+		end := slices.IndexFunc(notes, func(n plan.Note) bool { return n.Instance != notes[0].Instance })
+		ofInstance := notes[:cmp.Or(max(end, 0), len(notes))]
+		notes = notes[len(ofInstance):]
+		for i, note := range ofInstance {
+			same := func(other plan.Note) bool { return other.Message == note.Message }
+			if slices.ContainsFunc(ofInstance[:i], same) {
+				continue
+			}
+			var agents []string
+			for _, other := range ofInstance[i:] {
+				if same(other) {
+					agents = append(agents, other.Agent)
+				}
+			}
+			subject := note.Instance + " (" + strings.Join(agents, ", ") + "): "
+			if note.Kind == plan.SkippedNote {
+				subject = ""
+			} else if note.Instance == "" {
+				subject = strings.Join(agents, ", ") + ": "
+			}
+			lines = append(lines, newLine(0, 0, label+": "+subject+note.Message+"."))
+		}
+	}
+	return lines
+}
+
+// Notes returns a line for each note, as a plan has them.
+func Notes(notes []plan.Note) string { return noteLines("Note", notes).String() }
+
+// Hints is [Notes] for hints.
+func Hints(hints []plan.Note) string { return noteLines("Hint", hints).String() }
+
+func (p paragraph) String() string {
+	var out strings.Builder
+	p.write(&out, false)
+	return out.String()
+}
+
+// Fields returns a heading and the fields below it, as a plan shows a change.
+func Fields(action plan.Action, title string, fields []plan.Field, colour bool) string {
+	var out strings.Builder
+	append(paragraph{newLine(2, markOf(action), title)}, fieldLines(fields)...).write(&out, colour)
+	return out.String()
+}

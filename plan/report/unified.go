@@ -1,0 +1,104 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+
+	"github.com/skmcp/skmcp/model"
+)
+
+// contextLines is how many unchanged lines stand around a change.
+const contextLines = 3
+
+// diffLines returns every line of both texts, each with its line end and marked ' ', '-' or '+'.
+func diffLines(before, after string) []line {
+	differ := diffmatchpatch.New()
+	differ.DiffTimeout = 0 // or the output would depend on the machine's load
+	a, b, table := differ.DiffLinesToRunes(before, after)
+	marks := map[diffmatchpatch.Operation]byte{diffmatchpatch.DiffEqual: ' ', diffmatchpatch.DiffDelete: '-', diffmatchpatch.DiffInsert: '+'}
+	var lines []line
+	for _, run := range differ.DiffCharsToLines(differ.DiffMainRunes(a, b, false), table) {
+		for text := range strings.Lines(run.Text) {
+			lines = append(lines, line{mark: marks[run.Type], text: text})
+		}
+	}
+	return lines
+}
+
+// textLines shows a value of several lines, such as rules, under its field.
+func textLines(before, after string) paragraph {
+	ended := func(text string) string {
+		if text == "" {
+			return ""
+		}
+		return strings.TrimSuffix(text, "\n") + "\n"
+	}
+	var lines paragraph
+	for _, l := range diffLines(ended(before), ended(after)) {
+		lines = append(lines, newLine(8, l.mark, "| "+strings.TrimSuffix(l.text, "\n")))
+	}
+	return lines
+}
+
+// Unified returns the unified diff between two versions of a file. An empty one counts as absent.
+func Unified(file, before, after string) Diff {
+	lines := diffLines(before, after)
+	name := func(prefix, content string) string {
+		if content == "" {
+			return "/dev/null"
+		}
+		return prefix + model.Printable(file)
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "--- %s\n+++ %s\n", name("a/", before), name("b/", after))
+	oldLine, newLine, done := 0, 0, 0
+	for at := 0; at < len(lines); at++ {
+		if lines[at].mark == ' ' {
+			continue
+		}
+		start, last := max(done, at-contextLines), at
+		for ; at < len(lines) && at <= last+2*contextLines+1; at++ {
+			if lines[at].mark != ' ' {
+				last = at
+			}
+		}
+		hunk := lines[start:min(len(lines), last+contextLines+1)]
+		oldLine, newLine = oldLine+start-done, newLine+start-done
+		oldCount, newCount := count(hunk, '+'), count(hunk, '-')
+		fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n", oldLine+min(oldCount, 1), oldCount, newLine+min(newCount, 1), newCount)
+		for _, l := range hunk {
+			out.WriteString(string(l.mark) + l.text)
+			if !strings.HasSuffix(l.text, "\n") {
+				out.WriteString("\n\\ No newline at end of file\n")
+			}
+		}
+		oldLine, newLine, done = oldLine+oldCount, newLine+newCount, start+len(hunk)
+		at = done - 1
+	}
+	return Diff{file, out.String()}
+}
+
+func count(lines []line, except byte) int {
+	n := 0
+	for _, l := range lines {
+		if l.mark != except {
+			n++
+		}
+	}
+	return n
+}
+
+func (d Diff) paragraph() paragraph {
+	var lines paragraph
+	for text := range strings.Lines(d.Text) {
+		// Tabs are a file's indentation, and move the cursor only forwards.
+		cells := strings.Split(strings.TrimRight(text[1:], "\r\n"), "\t")
+		for i := range cells {
+			cells[i] = model.Printable(cells[i])
+		}
+		lines = append(lines, line{mark: text[0], text: strings.Join(cells, "\t")})
+	}
+	return lines
+}

@@ -1,0 +1,173 @@
+package reconcile
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/skmcp/skmcp/adapters/store"
+	"github.com/skmcp/skmcp/adapters/txn"
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/plan"
+)
+
+// Question is a stored value that an apply needs and does not have.
+type Question struct {
+	Instance, Name string
+	Parameter      model.Parameter
+}
+
+// Questions returns each missing value once. Plan again with the answers in Request.Values.
+func (r *Run) Questions() []Question {
+	var questions []Question
+	asked := map[[2]string]bool{}
+	for _, change := range r.Plan.Changes {
+		for _, name := range change.Asks {
+			if !asked[[2]string{change.Instance, name}] {
+				asked[[2]string{change.Instance, name}] = true
+				i := slices.IndexFunc(r.instances, func(instance model.Instance) bool { return instance.Key == change.Instance })
+				questions = append(questions, Question{change.Instance, name, r.instances[i].Parameters[name]})
+			}
+		}
+	}
+	return questions
+}
+
+// Relocks reports whether applying also adds presets to the lock.
+func (r *Run) Relocks() bool { return r.sheet.relocked }
+
+// Applicable returns the reason why the plan cannot be applied, if there is one.
+func (r *Run) Applicable() error {
+	switch {
+	case r.request.Base != "":
+		return model.Errorf(model.Position{}, "a plan against another commit cannot be applied")
+	case len(r.Plan.Violations) > 0:
+		return model.Errorf(model.Position{}, "the manifest violates the policy, so nothing was changed")
+	case r.Plan.Summary.Conflict > 0:
+		return model.Errorf(model.Position{}, "the plan has a conflict, so nothing was changed").
+			WithHint("--adopt NAME overwrites the entry; or give the instance another name, or --skip it")
+	}
+	var problems model.Diagnostics
+	for _, q := range r.Questions() {
+		problems = append(problems, model.Errorf(model.Position{}, "%s.%s has no stored value", q.Instance, q.Name).
+			WithHint("pass --param %s.%s=VALUE, or run apply in a terminal", q.Instance, q.Name))
+	}
+	return problems.Err()
+}
+
+// Apply does what the plan shows, wholly or not at all, and approves each
+// instance that it shows whole. If a file has changed since, it is read again:
+// Apply goes on if the planned changes are still the same, and fails if not.
+func (r *Run) Apply(ctx context.Context) error {
+	if err := r.Applicable(); err != nil {
+		return err
+	}
+	p := r.project
+	return p.locked(ctx, func() error {
+		for _, t := range r.seen.targets {
+			if t.layout.Lock != "" && len(r.work.Entries[t.Write]) > 0 {
+				release, err := p.writer.Hold(ctx, t.layout.Lock)
+				if err != nil {
+					return err
+				}
+				defer release()
+			}
+		}
+		return r.commit(ctx)
+	})
+}
+
+// commit tries a few times, since an agent may rewrite its file at any moment.
+func (r *Run) commit(ctx context.Context) error {
+	const attempts = 5
+	moved := ""
+	if i := slices.IndexFunc(r.snapshot.Files(), (*store.File).Moved); i >= 0 {
+		moved = r.snapshot.Files()[i].Name
+	}
+	current := r
+	for range attempts {
+		var err error
+		if moved != "" {
+			if current, err = r.project.Plan(ctx, r.request); err != nil {
+				return err
+			}
+			if current.Plan.Blocked() || changesDigest(current.Plan) != changesDigest(r.Plan) {
+				return model.Errorf(model.Position{File: moved}, "it changed after the plan was made, and the plan with it, so nothing was written").
+					WithHint("run the command again to see the new plan")
+			}
+		}
+		changed := (*txn.ChangedError)(nil)
+		if err = current.write(ctx); !errors.As(err, &changed) {
+			return err
+		}
+		moved = r.project.Scope.Show(changed.Path)
+	}
+	return model.Errorf(model.Position{File: moved}, "it keeps changing, so nothing was written").WithHint("close the program that writes it, and try again")
+}
+
+func (r *Run) write(ctx context.Context) error {
+	edits, err := r.stage(ctx)
+	if err != nil {
+		return err
+	}
+	// Approving comes first, so that no entry is ever in place without it.
+	if whole, _ := r.approvable(); len(whole) > 0 {
+		if err := r.project.Approve(ctx, whole); err != nil {
+			return err
+		}
+	}
+	label := "apply"
+	if r.request.Destroy {
+		label = "destroy"
+	}
+	return r.project.writer.Commit(ctx, label, edits)
+}
+
+// changesDigest covers what a plan shows, less the lines, which move with any edit.
+func changesDigest(p *plan.Plan) string {
+	changes := slices.Clone(p.Changes)
+	for i := range changes {
+		changes[i].Line, changes[i].Fields = 0, slices.Clone(changes[i].Fields)
+		for j := range changes[i].Fields {
+			changes[i].Fields[j].Line = 0
+		}
+	}
+	data, _ := json.Marshal(changes) // strings, numbers and values always encode
+	return model.Digest(data)
+}
+
+// Undoable is what [Project.Undo] would revert.
+type Undoable struct {
+	// Command is the one that made the changes.
+	Command string
+	Files   []string
+}
+
+// Last returns the changes that Undo would revert.
+func (p *Project) Last(ctx context.Context) (undoable Undoable, err error) {
+	err = p.locked(ctx, func() error {
+		last, found, err := p.writer.Last()
+		if err == nil && !found {
+			err = model.Errorf(model.Position{}, "there is nothing to undo")
+		}
+		undoable.Command = last.Label
+		for _, path := range last.Paths {
+			undoable.Files = append(undoable.Files, p.Scope.Show(path))
+		}
+		return err
+	})
+	return undoable, err
+}
+
+// Undo reverts the last apply. It changes nothing if that would lose a later edit.
+func (p *Project) Undo(ctx context.Context) error {
+	return p.locked(ctx, func() error {
+		err := p.writer.Undo(ctx)
+		if changed := (*txn.ChangedError)(nil); errors.As(err, &changed) {
+			return model.Errorf(model.Position{File: p.Scope.Show(changed.Path)}, "it was edited since, and undo would lose that edit, so nothing was changed").
+				WithHint("change the manifest back and run skmcp apply instead")
+		}
+		return err
+	})
+}

@@ -1,0 +1,116 @@
+package reconcile
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/skmcp/skmcp/adapters/store"
+	"github.com/skmcp/skmcp/adapters/txn"
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/plan"
+)
+
+const savedVersion = 1
+
+// Saved is a plan in a file. It holds no secret and no file's new bytes: to
+// apply it, the same plan is made again from the same inputs.
+type Saved struct {
+	Version int     `json:"skmcp_plan"`
+	Global  bool    `json:"global,omitempty"`
+	Request Request `json:"request"`
+	// Inputs has a digest of each file that the plan depends on. Where a file
+	// may hold stored values it has its size and time instead.
+	Inputs  map[string]string `json:"inputs"`
+	Changes []plan.Change     `json:"changes"`
+}
+
+// Save writes the plan to a file.
+func (r *Run) Save(path string) error {
+	if r.request.Base != "" {
+		return model.Errorf(model.Position{}, "a plan against another commit cannot be saved")
+	}
+	data, err := json.MarshalIndent(Saved{savedVersion, r.project.Scope.Global, r.request, r.inputs(), r.Plan.Changes}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return txn.WriteFile(path, append(data, '\n'), privateMode)
+}
+
+func (r *Run) inputs() map[string]string {
+	var private []*store.File
+	for _, t := range r.seen.targets {
+		private = append(private, t.paramsFile)
+		for _, p := range t.places {
+			if r.work.Private[&p.Container] || slices.ContainsFunc(t.Records, func(r model.Record) bool { return r.Inline || len(t.Stored[r.Name]) > 0 && !r.Ours() }) {
+				private = append(private, p.file)
+			}
+		}
+	}
+	inputs := map[string]string{}
+	for _, file := range r.snapshot.Files() {
+		switch {
+		case !file.Exists || !file.WasRead():
+		case slices.Contains(private, file):
+			inputs[file.Name] = file.Stamp()
+		default:
+			inputs[file.Name] = file.Digest()
+		}
+	}
+	for _, from := range r.sheet.manifest.Sources {
+		if catalog := r.sheet.catalogs[from.Name]; catalog != nil {
+			for path := range r.sheet.uses(from) {
+				preset, _ := catalog.Find(path) // found when the instance was filled in
+				inputs[preset.File+" ("+path+")"] = preset.Definition.Hash()
+			}
+		}
+	}
+	if r.request.PolicyFile != "" {
+		inputs[r.request.PolicyFile] = model.Digest(fmt.Appendf(nil, "%v", r.options.Policy))
+	}
+	return inputs
+}
+
+// ReadSaved reads a file that [Run.Save] wrote.
+func ReadSaved(path string) (*Saved, error) {
+	at := model.Position{File: path}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, model.Errorf(at, "cannot read the plan: %v", errors.Unwrap(err)).WithHint("skmcp plan --out FILE saves one")
+	}
+	defer file.Close() //nolint:errcheck // only read
+	var saved Saved
+	err = json.NewDecoder(file).Decode(&saved)
+	switch {
+	case saved.Version > savedVersion:
+		return nil, model.Errorf(at, "the plan was saved by a newer release").WithHint("upgrade skmcp, or plan again")
+	case err != nil || saved.Version < 1:
+		return nil, model.Errorf(at, "this is not a saved plan").WithHint("skmcp plan --out FILE saves one")
+	}
+	return &saved, nil
+}
+
+// Replay makes a saved plan again, and refuses if an input or the result has changed.
+func (p *Project) Replay(ctx context.Context, saved *Saved) (*Run, error) {
+	const hint = "the saved plan is stale: plan again"
+	r, err := p.Plan(ctx, saved.Request)
+	if err != nil {
+		return nil, errors.Join(model.Errorf(model.Position{}, "the saved plan can no longer be made").WithHint(hint), err)
+	}
+	now := r.inputs()
+	names := slices.Concat(model.SortedKeys(now), model.SortedKeys(saved.Inputs))
+	slices.Sort(names)
+	var problems model.Diagnostics
+	for _, name := range slices.Compact(names) {
+		if now[name] != saved.Inputs[name] {
+			problems = append(problems, model.Errorf(model.Position{File: name}, "it has changed since the plan was saved").WithHint(hint))
+		}
+	}
+	if len(problems) == 0 && changesDigest(r.Plan) != changesDigest(&plan.Plan{Changes: saved.Changes}) {
+		problems = append(problems, model.Errorf(model.Position{}, "the same files now give other changes: approvals, a guidance file or the saved plan itself differ").WithHint(hint))
+	}
+	return r, problems.Err()
+}

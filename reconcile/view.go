@@ -1,0 +1,151 @@
+package reconcile
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/skmcp/skmcp/adapters/edit"
+	"github.com/skmcp/skmcp/adapters/git"
+	"github.com/skmcp/skmcp/adapters/store"
+	"github.com/skmcp/skmcp/model"
+)
+
+// view is a snapshot with each file parsed once. It implements [agent.Files].
+type view struct {
+	*store.Snapshot
+	configs  map[configKey]*edit.Config
+	guidance map[*store.File]*edit.Guidance
+	// ignores is set if files that git could not commit are out of sight.
+	ignores *ignores
+}
+
+type configKey struct {
+	file      *store.File
+	container string
+}
+
+func newView(snapshot *store.Snapshot) *view {
+	return &view{Snapshot: snapshot, configs: map[configKey]*edit.Config{}, guidance: map[*store.File]*edit.Guidance{}}
+}
+
+// hidden reports whether a file is out of sight.
+func (v *view) hidden(file *store.File) bool { return v.ignores != nil && v.ignores.has(file.Path) }
+
+// visible returns the file at a path if it exists and is in sight, or else nil.
+func (v *view) visible(path string) *store.File {
+	file, err := v.Locate(path)
+	if err != nil || !file.Exists || v.hidden(file) {
+		return nil
+	}
+	return file
+}
+
+func (v *view) Exists(path string) bool {
+	if _, err := v.Locate(path); err != nil {
+		return v.Snapshot.Exists(path)
+	}
+	return v.visible(path) != nil
+}
+
+// OwnText says yes for a file that cannot be read, so that it is never hidden.
+func (v *view) OwnText(path string) bool {
+	file := v.visible(path)
+	if file == nil {
+		return v.Exists(path)
+	}
+	guidance, err := v.parseGuidance(file)
+	return err != nil || guidance.OwnText
+}
+
+func (v *view) FrontMatter(path string) string {
+	if file := v.visible(path); file != nil {
+		if guidance, err := v.parseGuidance(file); err == nil {
+			return guidance.FrontMatter
+		}
+	}
+	return ""
+}
+
+func (v *view) Config(path string, syntax model.Syntax, key string) model.Value {
+	file := v.visible(path)
+	if file == nil {
+		return model.Value{}
+	}
+	config := v.configs[configKey{file, key}]
+	if config == nil {
+		var err error
+		if config, err = parseConfig(file, syntax, key); err != nil {
+			config = &edit.Config{}
+		}
+		v.configs[configKey{file, key}] = config
+	}
+	return model.Value{Kind: model.Object, Members: config.Entries}
+}
+
+func parseConfig(file *store.File, syntax model.Syntax, container string) (*edit.Config, error) {
+	data, err := file.Read(model.MaxNativeBytes)
+	if err != nil {
+		return nil, err
+	}
+	return edit.ParseConfig(file.Name, data, syntax, container)
+}
+
+func (v *view) parseGuidance(file *store.File) (*edit.Guidance, error) {
+	if guidance := v.guidance[file]; guidance != nil {
+		return guidance, nil
+	}
+	data, err := file.Read(model.MaxNativeBytes)
+	if err != nil {
+		return nil, err
+	}
+	guidance, err := edit.ParseGuidance(file.Name, data)
+	v.guidance[file] = guidance
+	return guidance, err
+}
+
+// ignores knows which files git could not commit. Outside a repository none is ignored.
+type ignores struct {
+	ask   func(git.Repository, []string) (map[string]bool, error)
+	known map[string]bool
+	// err is the first failure to ask git.
+	err error
+}
+
+func newIgnores(ctx context.Context) *ignores {
+	return &ignores{known: map[string]bool{}, ask: func(r git.Repository, paths []string) (map[string]bool, error) { return r.Ignored(ctx, paths) }}
+}
+
+func (i *ignores) has(path string) bool {
+	i.learn([]string{path})
+	return i.known[path]
+}
+
+// learn asks git about many paths at once.
+func (i *ignores) learn(paths []string) {
+	var unknown []string
+	for _, path := range paths {
+		if _, known := i.known[path]; !known {
+			i.known[path], unknown = false, append(unknown, path)
+		}
+	}
+	for repository, paths := range byRepository(unknown) {
+		ignored, err := i.ask(repository, paths)
+		if i.err == nil {
+			i.err = err
+		}
+		for path := range ignored {
+			i.known[path] = true
+		}
+	}
+}
+
+// byRepository groups paths by the work tree that holds them, and leaves out those in none.
+func byRepository(paths []string) map[git.Repository][]string {
+	groups := map[git.Repository][]string{}
+	for _, path := range paths {
+		if repository, found := git.Containing(filepath.Dir(path)); found {
+			groups[repository] = append(groups[repository], path)
+		}
+	}
+	return groups
+}

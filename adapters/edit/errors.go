@@ -29,6 +29,10 @@ func checkEncoding(file string, src []byte) error {
 	if len(src) >= 2 && (src[0] == 0 || src[1] == 0 || string(src[:2]) == "\xff\xfe" || string(src[:2]) == "\xfe\xff") {
 		return model.Errorf(model.Position{File: file, Line: 1}, "the file is UTF-16, not UTF-8").WithHint("save it as UTF-8")
 	}
+	if offset := bytes.IndexByte(src, 0); offset >= 0 {
+		return model.Errorf(positionAt(file, src, offset), "the file holds a NUL byte, so it is not UTF-8 text").
+			WithHint("remove that byte, or save the file as UTF-8")
+	}
 	if utf8.Valid(src) {
 		return nil
 	}

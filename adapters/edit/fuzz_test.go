@@ -75,7 +75,7 @@ func FuzzGuidance(f *testing.F) {
 		if withPreamble {
 			file.preamble = cursorPreamble
 		}
-		checkBlocksRestore(t, file, strings.ReplaceAll(strings.ToValidUTF8(body, "?"), ">>>>>>>", "?"), order)
+		checkBlocksRestore(t, file, strings.NewReplacer(">>>>>>>", "?", "\x00", "?").Replace(strings.ToValidUTF8(body, "?")), order)
 		for _, block := range g.Blocks {
 			removed := file
 			removed.apply(t, BlockChange{Key: block.Key, Remove: true})

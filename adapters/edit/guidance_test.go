@@ -138,6 +138,7 @@ func TestParseGuidanceRefuses(t *testing.T) {
 		"<a\nmine\n<a\nx\na>\n":  "f:1: error: this rules block is never closed",
 		"```\n```\n<a\nb>\na>\n": "f:3: error: this rules block is never closed",
 		"\xff\xfea\x00":          "f:1: error: the file is UTF-16",
+		"mine\n\x00":             "f:2:1: error: the file holds a NUL byte",
 		"a\ncaf\xe9":             "f:2:4: error: the file is not valid UTF-8",
 		"<a\n<<<<<<< HEAD\n1\n=======\n2\n>>>>>>> x\na>\n":     "f:2: error: the file has merge-conflict markers",
 		"<<<<<<< HEAD\n<a\n=======\n<b\n>>>>>>> x\nrule\nb>\n": "f:1: error: the file has merge-conflict markers",
@@ -180,6 +181,7 @@ func TestGuidanceSplice(t *testing.T) {
 func TestGuidanceSpliceRefuses(t *testing.T) {
 	for change, want := range map[BlockChange]string{
 		{Key: "a\nb"}:                            "cannot hold a line end",
+		{Key: "a", Body: "\x00"}:                 "hold a NUL byte",
 		{Key: "a\r"}:                             "cannot hold a line end",
 		{Key: "a --> b"}:                         "cannot hold a line end or -->",
 		{Key: "a", Body: "\xff"}:                 "not valid UTF-8",

@@ -59,6 +59,8 @@ func (g *Guidance) checkChange(change BlockChange) error {
 		// The key is not shown: a remote may hold a password.
 		return model.Errorf(at, "the key of a rules block cannot hold a line end or -->").
 			WithHint("rename the instance or its source")
+	case strings.Contains(key, "\x00") || strings.Contains(change.Body, "\x00"):
+		return model.Errorf(at, "the rules to write hold a NUL byte").WithHint("remove it where the rules are defined")
 	case !utf8.ValidString(key) || !utf8.ValidString(change.Body):
 		return model.Errorf(at, "the rules to write are not valid UTF-8").WithHint("save the file that defines them as UTF-8")
 	}

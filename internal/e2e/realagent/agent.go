@@ -80,7 +80,7 @@ var Copilot = &Agent{
 	trust: trustCopilot,
 }
 
-// Gemini is Gemini CLI. Its list shows a handshake and a ping; [Sandbox.Prompt] shows the tools.
+// Gemini is Gemini CLI. Its list shows a handshake and a ping; only a session lists tools.
 var Gemini = &Agent{
 	Name: "gemini", Program: "gemini", Override: "GEMINI_CLI_HOME",
 	ListArgs: []string{"mcp", "list"},
@@ -135,7 +135,7 @@ func (s *Sandbox) WantConnected(agent *Agent, names ...string) {
 	}
 }
 
-// Prompt runs one prompt, behind a wrapper if there is one, and returns what the model was sent: instructions and tools.
+// Prompt runs one prompt, behind a wrapper if there is one, and returns what the model was sent.
 func (s *Sandbox) Prompt(agent *Agent, wrapper ...string) string {
 	s.t.Helper()
 	s.Model.Take()

@@ -10,14 +10,16 @@ import (
 
 type server struct{ Name, Status string }
 
-// events gathers the servers of each line of JSON that pick accepts. A later line wins.
+// events gathers the servers of each line of JSON that pick accepts. The last verdict wins.
 func events[Event any](output string, pick func(Event) []server) map[string]string {
 	status := map[string]string{}
 	for line := range strings.Lines(output) {
 		var event Event
 		if json.Unmarshal([]byte(line), &event) == nil {
 			for _, found := range pick(event) {
-				status[found.Name] = found.Status
+				if found.Status != "pending" || status[found.Name] == "" {
+					status[found.Name] = found.Status
+				}
 			}
 		}
 	}
@@ -33,7 +35,16 @@ func parseClaude(output string) map[string]string {
 }
 
 func parseCopilot(output string) map[string]string {
-	return events(output, func(event struct{ Data struct{ Servers []server } }) []server { return event.Data.Servers })
+	type data struct {
+		Servers            []server
+		ServerName, Status string
+	}
+	return events(output, func(event struct{ Data data }) []server {
+		if event.Data.ServerName != "" && event.Data.Status != "" {
+			return []server{{event.Data.ServerName, event.Data.Status}}
+		}
+		return event.Data.Servers
+	})
 }
 
 // rows reads a list for people, given a pattern that captures a name and a status.

@@ -39,6 +39,8 @@ type Agent struct {
 	clash func(global, project model.Value) string
 	// obstacles reads what else may keep the agent from using an entry.
 	obstacles func(model.Scope, Files) obstacle
+	// perRun is how it takes servers for one run.
+	perRun perRun
 }
 
 // All returns every agent, in the order in which plans list them.

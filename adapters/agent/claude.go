@@ -3,6 +3,7 @@ package agent
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skmcp/skmcp/model"
 )
@@ -44,6 +45,13 @@ func claude() *Agent {
 			return ""
 		},
 		obstacles: claudeObstacles,
+		perRun: perRun{
+			programs: []string{"claude"},
+			handOver: claudeHandOver,
+			skipsFiles: func(start *Start) bool {
+				return slices.Contains(start.flags(), "--strict-mcp-config") || slices.Contains(start.flags(), "--bare")
+			},
+		},
 	}
 }
 
@@ -112,4 +120,134 @@ func claudeObstacles(scope model.Scope, files Files) obstacle {
 		}
 		return ""
 	}
+}
+
+// claudeHandOver puts its flags last, since --mcp-config takes every word after
+// it. A subcommand accepts them only before its name.
+func claudeHandOver(start *Start, offers []Offer) (Handover, error) {
+	h := Handover{Args: slices.Clone(start.Args)}
+	added := []string{"--mcp-config=" + h.serverFile(start, offers)}
+	at := len(start.flags())
+	if denied := claudeDoubles(start, offers); len(denied) > 0 {
+		given := start.options("--settings")
+		settings, readable := claudeSettings(&h, start, given, denied)
+		switch {
+		case !readable:
+			h.Notes = append(h.Notes, "your "+strings.Join(denied, ", ")+" stays beside a server at the same address: the value of --settings cannot be read")
+		case len(given) > 0: // of several, only the last counts
+			last := given[len(given)-1]
+			h.Args = slices.Replace(h.Args, last.from, last.to, "--settings="+settings)
+			at -= last.to - last.from - 1
+		default:
+			added = slices.Insert(added, 0, "--settings="+settings)
+		}
+		if readable {
+			h.Notes = append(h.Notes, "your "+strings.Join(denied, ", ")+" is denied for this run, since a server at the same address is handed over")
+		}
+	}
+	if at > 0 && slices.Contains(strings.Fields(claudeSubcommands), h.Args[0]) {
+		at = 0
+	}
+	h.Args = slices.Insert(h.Args, at, added...)
+	return h, nil
+}
+
+const claudeSubcommands = `accept-program agents attach auth auto-mode doctor gateway import install kill logs
+	mcp plugin plugins purge respawn rm setup-token stop ultrareview update upgrade`
+
+// claudeArgument reads an argument that is either JSON or the path of a JSON file.
+func claudeArgument(start *Start, text string) (content model.Value, path string) {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		_ = content.UnmarshalJSON([]byte(text)) // what is not JSON stays Absent
+		return content, ""
+	}
+	return start.Files.Config(start.path(text), model.JSON, ""), start.path(text)
+}
+
+// claudeDoubles returns the names of the user's servers at the address of an offer.
+// They are denied by name, since denying the address would hit ours too.
+func claudeDoubles(start *Start, offers []Offer) []string {
+	address := func(url model.Template) string {
+		text := url.Expand(func(ref *model.Ref) string {
+			if value := start.Scope.Env[ref.Name]; ref.Kind == model.FromEnv && value != "" {
+				return value
+			} else if ref.Default != nil {
+				return *ref.Default
+			}
+			return ref.String()
+		})
+		scheme, rest, _ := strings.Cut(text, "://")
+		host, path, _ := strings.Cut(rest, "/")
+		return strings.ToLower(scheme+"://"+host) + "/" + strings.TrimSuffix(path, "/")
+	}
+	addresses, spared := map[string]bool{}, map[string]bool{}
+	for _, name := range start.Installed {
+		spared[name] = true
+	}
+	for _, offer := range offers {
+		if spared[offer.Name] = true; offer.Server.Type != model.Stdio {
+			addresses[address(offer.Server.URL)] = true
+		}
+	}
+	if len(addresses) == 0 {
+		return nil
+	}
+	// In rising order: an entry replaces an earlier one of its name.
+	containers := []model.Value{start.Files.Config(claudeState(start.Scope), model.JSON, "mcpServers")}
+	for _, dir := range slices.Backward(upwards(start.Dir, func(string) bool { return false })) {
+		containers = append(containers, start.Files.Config(filepath.Join(dir, ".mcp.json"), model.JSON, "mcpServers"))
+	}
+	projects := start.Files.Config(claudeState(start.Scope), model.JSON, "projects")
+	for _, dir := range slices.Backward(upwards(start.Dir, start.isRepository)) {
+		containers = append(containers, projects.Get(dir, "mcpServers"))
+	}
+	for _, given := range start.options("--mcp-config") {
+		values := []string{given.value}
+		for rest := start.flags()[given.to:]; given.to-given.from == 2 && len(rest) > 0 && !strings.HasPrefix(rest[0], "-"); rest = rest[1:] {
+			values = append(values, rest[0])
+		}
+		for _, value := range values {
+			content, _ := claudeArgument(start, value)
+			containers = append(containers, content.Get("mcpServers"))
+		}
+	}
+	doubles, references := map[string]bool{}, spelling{open: "${", defaults: true}
+	for _, container := range containers {
+		for _, m := range container.Members {
+			if delete(doubles, m.Key); !spared[m.Key] && addresses[address(references.read(m.Value.Get("url").Text))] {
+				doubles[m.Key] = true
+			}
+		}
+	}
+	return model.SortedKeys(doubles)
+}
+
+// claudeSettings returns a value for --settings: the user's own, with the servers denied.
+// What came from a file goes to a file again, since it may hold secrets.
+func claudeSettings(h *Handover, start *Start, given []option, denied []string) (value string, readable bool) {
+	settings, path := model.ObjectValue(), ""
+	if len(given) > 0 {
+		if settings, path = claudeArgument(start, given[len(given)-1].value); settings.Kind != model.Object {
+			return "", false
+		}
+	}
+	list := slices.Clone(settings.Get("deniedMcpServers").Items)
+	for _, name := range denied {
+		list = append(list, model.ObjectValue(pair("serverName", model.StringValue(name))))
+	}
+	if settings = settings.With("deniedMcpServers", model.ArrayValue(list...)); path == "" {
+		return string(settings.AppendJSON(nil)), true
+	}
+	// A rule such as Read(/x) is relative to its file's folder, and Read(//x) absolute.
+	rules, anchored := mapScalars(settings.Get("permissions"), func(rule model.Value) model.Value {
+		tool, pattern, _ := strings.Cut(rule.Text, "(/")
+		if (tool == "Read" || tool == "Edit" || tool == "Write") && pattern != "" && pattern[0] != '/' {
+			rule.Text = tool + "(/" + strings.TrimSuffix(filepath.ToSlash(filepath.Dir(path)), "/") + "/" + pattern
+		}
+		return rule
+	})
+	if anchored {
+		settings = settings.With("permissions", rules)
+	}
+	return h.file(start, "settings.json", settings), true
 }

@@ -42,6 +42,7 @@ func codex() *Agent {
 			return mergingClash(global, project, "which stops Codex from starting")
 		},
 		obstacles: enabledKey,
+		perRun:    codexPerRun(),
 	}
 }
 

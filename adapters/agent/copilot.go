@@ -36,6 +36,7 @@ func copilot() *Agent {
 			return withType(tidy(entry, "args", "env", "headers"), model.HTTP)
 		},
 		launcherEnv: projectRootEnv,
+		perRun:      perRun{programs: []string{"code"}, acp: ACP{Ignored: true}},
 	}
 }
 

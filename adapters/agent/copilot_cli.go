@@ -48,7 +48,8 @@ func copilotCLI() *Agent {
 			}
 			return ""
 		},
-		gate: copilotCLIGate,
+		gate:   copilotCLIGate,
+		perRun: perRun{programs: []string{"copilot"}, handOver: copilotCLIHandOver, acp: ACP{DropsStdio: true, Beside: true}},
 		obstacles: func(scope model.Scope, files Files) obstacle {
 			settings := filepath.Join(copilotHome(scope), "settings.json")
 			disabled := files.Config(settings, model.JSON, "").Get("disabledMcpServers").Strings()
@@ -90,4 +91,16 @@ func copilotCLIGate(scope model.Scope, files Files) string {
 		return ""
 	}
 	return "Copilot CLI does not trust this folder yet, and ignores its servers: start copilot here and trust the folder"
+}
+
+// copilotCLIHandOver puts its flag first, where subcommands accept it too, but
+// beside --acp, since that command may begin with the arguments of npx.
+func copilotCLIHandOver(start *Start, offers []Offer) (Handover, error) {
+	var h Handover
+	at := max(slices.Index(start.Args, "--acp"), 0)
+	h.Args = slices.Insert(slices.Clone(start.Args), at, "--additional-mcp-config", "@"+h.serverFile(start, offers))
+	if !slices.ContainsFunc(offers, func(offer Offer) bool { return offer.Entry.Kind != model.Absent }) {
+		h.Args, h.Files = start.Args, nil
+	}
+	return h, nil
 }

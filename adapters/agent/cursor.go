@@ -36,6 +36,7 @@ func cursor() *Agent {
 			return withType(tidy(entry, "args", "env", "headers"), "")
 		},
 		launcherEnv: projectRootEnv,
+		perRun:      perRun{programs: []string{"cursor-agent", "cursor"}, acp: ACP{Ignored: true}},
 	}
 }
 

@@ -53,6 +53,10 @@ func gemini() *Agent {
 			return ""
 		},
 		gate: geminiGate,
+		perRun: perRun{
+			programs:   []string{"gemini"},
+			skipsFiles: func(start *Start) bool { return !start.Scope.Global && start.Dir != start.Scope.Root },
+		},
 	}
 }
 

@@ -57,6 +57,14 @@ func (v *Advisor) Gate() string {
 	return v.agent.gate(v.scope, v.files)
 }
 
+// Obstacle says what in the agent's own settings keeps it from using an entry, if anything does.
+func (v *Advisor) Obstacle(name string, entry model.Value) string {
+	if v.obstacle == nil {
+		return ""
+	}
+	return v.obstacle(name, entry)
+}
+
 // Hints are about one instance and its entry.
 func (v *Advisor) Hints(instance *model.Instance, entry model.Value, launched bool) []string {
 	var hints []string
@@ -78,9 +86,7 @@ func (v *Advisor) Hints(instance *model.Instance, entry model.Value, launched bo
 			}
 		}
 	})
-	if v.obstacle != nil {
-		add(v.obstacle(instance.Name, entry))
-	}
+	add(v.Obstacle(instance.Name, entry))
 	if global, found := v.namesakes[instance.Name]; found {
 		effect := "the project's entry shadows it here"
 		if v.agent.clash != nil {

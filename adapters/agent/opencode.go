@@ -2,7 +2,9 @@ package agent
 
 import (
 	"path/filepath"
+	"slices"
 
+	"github.com/skmcp/skmcp/adapters/edit"
 	"github.com/skmcp/skmcp/model"
 )
 
@@ -32,6 +34,7 @@ func opencode() *Agent {
 			return mergingClash(global, project, "which the agent may refuse")
 		},
 		obstacles: enabledKey,
+		perRun:    perRun{programs: []string{"opencode"}, handOver: opencodeHandOver, acp: ACP{Beside: true}},
 	}
 }
 
@@ -98,4 +101,62 @@ func opencodeGuidance(scope model.Scope, files Files) Guidance {
 		return Guidance{Write: fallback, Stale: former}
 	}
 	return Guidance{Write: agents, Stale: append(former, fallback)}
+}
+
+const opencodeContent = "OPENCODE_CONFIG_CONTENT"
+
+// opencodeHandOver adds to the user's own OPENCODE_CONFIG_CONTENT, whose text
+// stays as it is, since OpenCode expands references before it parses.
+func opencodeHandOver(start *Start, offers []Offer) (Handover, error) {
+	h := Handover{Args: start.Args}
+	content, err := edit.ParseConfig(opencodeContent, []byte(start.Scope.Env[opencodeContent]), model.JSON, "mcp")
+	if err != nil {
+		return h, err
+	}
+	given := model.ObjectValue(slices.Clone(content.Entries)...)
+	configured := map[string]bool{}
+	for _, servers := range append(opencodeContainers(start), given) {
+		for _, m := range slices.Concat(servers.Members, servers.Get("servers").Members) {
+			configured[m.Key] = true
+		}
+	}
+	h.name(offers, func(name string) bool { return configured[name] || name == "servers" })
+	var changes []edit.Change
+	for i, offer := range offers {
+		changes = append(changes, edit.Change{Name: h.Names[i], Value: offer.Entry})
+		if offer.Name == "servers" {
+			h.Notes = append(h.Notes, "servers is handed over as "+h.Names[i]+", since the agent has another use for that name")
+		} else if h.Names[i] != offer.Name {
+			changes = append(changes, edit.Change{Name: offer.Name, Value: given.Get(offer.Name).With("enabled", model.BoolValue(false))})
+			h.noteHidden(offer.Name, h.Names[i])
+		}
+	}
+	text, _, err := content.Splice(changes, model.Added{}, nil)
+	if string(text) != start.Scope.Env[opencodeContent] {
+		h.Env = map[string]string{opencodeContent: string(text)}
+	}
+	return h, err
+}
+
+// opencodeContainers returns the mcp object of each file that this start may load.
+func opencodeContainers(start *Start) []model.Value {
+	home := opencodeHome(start.Scope)
+	paths, dirs := []string{filepath.Join(home, "config.json")}, []string{home, filepath.Join(start.Scope.Home, ".opencode")}
+	if path := start.Scope.Env["OPENCODE_CONFIG"]; path != "" {
+		paths = append(paths, start.path(path))
+	}
+	if dir := start.Scope.Env["OPENCODE_CONFIG_DIR"]; dir != "" {
+		dirs = append(dirs, start.path(dir))
+	}
+	for _, dir := range upwards(start.Dir, start.isRepository) {
+		dirs = append(dirs, dir, filepath.Join(dir, ".opencode"))
+	}
+	for _, dir := range dirs {
+		paths = append(paths, filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc"))
+	}
+	var containers []model.Value
+	for _, path := range paths {
+		containers = append(containers, start.Files.Config(path, model.JSON, "mcp"))
+	}
+	return containers
 }

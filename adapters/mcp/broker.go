@@ -45,6 +45,7 @@ type Broker struct {
 
 // Resolve returns a server. It is called each time that a shim connects for it,
 // perhaps for several at once. Its error is shown as it is, so must hold no secret.
+// The broker ends a tool call that outlasts the endpoint's Timeout.
 type Resolve func(ctx context.Context) (model.Endpoint, error)
 
 // Session is the servers of one agent session, and the right to use them.
@@ -239,7 +240,11 @@ func (s *Session) serve(conn *net.UnixConn, frames *frameWriter, greeting hello)
 	if err == nil {
 		endpoint.Dir = cmp.Or(endpoint.Dir, string(greeting.Dir))
 		client := streams{conn, frameStream{frames, frameStdout}, frameStream{frames, frameStderr}}
-		err = serve(ctx, endpoint, client, slices.Concat(s.broker.self, []string{helperWatchdog}))
+		if endpoint.Timeout > 0 {
+			limit := limitCalls(&client, endpoint.Timeout)
+			defer limit.stop()
+		}
+		err = serve(ctx, endpoint, client, Watchdog(s.broker.self))
 	}
 	if ctx.Err() != nil {
 		return errRunEnded

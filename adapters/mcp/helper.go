@@ -8,6 +8,8 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/skmcp/skmcp/adapters/mcp/program"
 )
@@ -35,6 +37,15 @@ func RunHelper(args []string) (exitCode int) {
 		return 1
 	}
 	return exitCode
+}
+
+// Watchdog returns the command that makes self the watchdog of package program.
+func Watchdog(self []string) []string { return slices.Concat(self, []string{helperWatchdog}) }
+
+// SampleShim is [Session.Shim] for display, with the id and the token named instead of given.
+func SampleShim(self []string, dir, name string) (argv []string, env map[string]string) {
+	sample := Session{broker: &Broker{self: self, socket: filepath.Join(dir, socketName)}, id: "<session>", token: "<token>"}
+	return sample.Shim(name)
 }
 
 var errRunEnded = errors.New("the run that provided this server has ended")

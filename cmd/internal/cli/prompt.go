@@ -23,9 +23,11 @@ var errLeft = model.Diagnostic{Severity: model.Error, Message: "cancelled, so no
 type prompter struct {
 	// terminal is kept, since it may hold what was typed ahead.
 	terminal *term.Terminal
+	// off says that standard input is not for answers.
+	off bool
 }
 
-func (*prompter) available() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
+func (p *prompter) available() bool { return !p.off && term.IsTerminal(int(os.Stdin.Fd())) }
 
 // read returns one line. Ctrl-C, Ctrl-D and signals leave the prompt.
 func (p *prompter) read(ctx context.Context, prompt string, echo bool) (string, error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/skmcp/skmcp/model"
 	"github.com/skmcp/skmcp/reconcile"
+	"github.com/skmcp/skmcp/reconcile/host"
 )
 
 // exitStatus ends a command that has already said all there is to say.
@@ -42,6 +43,7 @@ type app struct {
 
 // Main runs the command line, and returns the exit status.
 func Main() int {
+	host.RunHelper()
 	command, err := NewRoot().ExecuteContextC(context.Background())
 	var status exitStatus
 	switch {
@@ -103,8 +105,8 @@ are pending (only with --detailed-exitcode, --ci or sync --check).`,
 		}
 	}
 	group("Plan and apply", newPlan(a), newApply(a), newList(a), newUndo(a), newDestroy(a))
-	group("Edit the manifest", newSync(a), newPresets(a), newLint(a), newSchema(a))
-	group("Start servers", newCheck(a), newApprove(a), newLaunch(a))
+	group("Edit the manifest", manifestCommands(a)...)
+	group("Start servers", newRun(a), newProxy(a), newCheck(a), newApprove(a), newLaunch(a))
 	root.AddCommand(newCompletion())
 	return root
 }

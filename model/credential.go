@@ -23,7 +23,7 @@ var credentialForms = sync.OnceValue(func() credentialPatterns {
 		password: regexp.MustCompile(`://[^/\s:@"']*:([^\s"']+)@[\w\[]`),
 		userinfo: regexp.MustCompile(`https?://([^/\s:@"']{16,})@`),
 		assigned: regexp.MustCompile(`([A-Za-z][\w.-]*)\\*["']?(?:=|:\s*|\s+=\s*)(?:\\*"([^"\\]+)|'([^']+)|(?:(?i:bearer|basic|token) )?([^\s"'&;,\\]+))`),
-		bearer:   regexp.MustCompile(`(?i)\b(?:bearer|--?(?:api-?key|token|password|secret)) +([^\s"'\\]{6,})`),
+		bearer:   regexp.MustCompile(`(?i)(?:\b(bearer)|\B--?(?:api-?key|token|password|secret)) +([^\s"'\\]{6,})`),
 		token: regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k[-_]|pplx-|napi_|npm_|sbp_|hf_|tvly-|ntn_|lin_api_|AKIA|AIza)[\w-]{12,}` +
 			`|\beyJ[\w-]{8,}\.[\w-]+\.[\w-]+|[\w-]*[A-Za-z0-9]{28}[\w-]*=*`),
 		// What people write where a secret is to go.
@@ -65,10 +65,13 @@ func FindCredentials(key, previous, text string) []Credential {
 	if hasCredentialWord(text) {
 		findAssigned(text, add)
 		for _, at := range credentialForms().bearer.FindAllStringSubmatchIndex(text, -1) {
-			add(at[2], at[3], "token")
+			if prose := at[2] >= 0 && strings.Trim(text[at[4]:at[5]], "abcdefghijklmnopqrstuvwxyz.,") == ""; !prose {
+				add(at[4], at[5], "token")
+			}
 		}
 	}
-	if hasLongWord(text) {
+	// A digest looks like a token, but its name gives it away.
+	if name := strings.ToLower(key); hasLongWord(text) && !strings.Contains(name, "sha256") && !strings.Contains(name, "checksum") && !strings.Contains(name, "digest") {
 		for _, at := range credentialForms().token.FindAllStringIndex(text, -1) {
 			pinned := at[0] > 0 && (strings.ContainsRune("@#", rune(text[at[0]-1])) || strings.HasSuffix(text[:at[0]], "sha256:"))
 			if !pinned && strings.ContainsAny(text[at[0]:at[1]], "0123456789") {

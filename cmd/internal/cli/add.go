@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/reconcile"
+)
+
+type addOptions struct {
+	name, url, transport, snippet string
+	params, env, headers, agents  []string
+}
+
+func newAdd(a *app) *cobra.Command {
+	var o addOptions
+	cmd := &cobra.Command{
+		Use:   "add SOURCE/PRESET | NAME --url URL | NAME -- COMMAND [ARG...]",
+		Short: "Add an instance to the manifest",
+		Long: `Adds a preset, a remote server, a command, or the snippet from a server's README
+in any agent's dialect. It keeps the manifest's comments, and leaves applying
+to apply. A credential goes to .skmcp.params.yml, never into the manifest.`,
+		Example: `  skmcp add acme/docs-http --param host=docs.example.com
+  skmcp add files -- npx -y @acme/fs@1.4.0
+  skmcp add docs --url https://docs.example.com/mcp \
+    --header 'Authorization: Bearer ${DOCS_TOKEN}'
+  skmcp add --json - < snippet.json`,
+		ValidArgsFunction: a.completePresets,
+	}
+	cmd.RunE = interruptible(func(ctx context.Context, args []string) error {
+		addition, err := o.addition(args, cmd.ArgsLenAtDash())
+		if err != nil {
+			return err
+		}
+		return runAdd(ctx, a, addition)
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&o.name, "name", "", "call the instance `NAME`")
+	flags.StringArrayVar(&o.params, "param", nil, "give a parameter: `NAME=VALUE` (repeatable)")
+	flags.StringVar(&o.url, "url", "", "add the remote server at `URL`")
+	flags.StringVar(&o.transport, "type", "", "the `TYPE` of a remote server: http (default), sse")
+	flags.StringArrayVar(&o.headers, "header", nil, "send the header `'NAME: VALUE'` (repeatable)")
+	flags.StringArrayVar(&o.env, "env", nil, "set a variable: `NAME=VALUE` (repeatable)")
+	flags.StringVar(&o.snippet, "json", "", "add the snippet in `FILE`; - is standard input")
+	addAgents(cmd, &o.agents, "only for the agent `NAME` (repeatable)")
+	a.addFetchTimeout(cmd)
+	acceptAutoApprove(cmd)
+	return cmd
+}
+
+func (o *addOptions) addition(args []string, dash int) (addition reconcile.Addition, err error) {
+	var command []string
+	if dash >= 0 {
+		args, command = args[:dash], args[dash:]
+	}
+	forms := 0
+	for _, given := range []bool{len(command) > 0, o.url != "", o.snippet != ""} {
+		if given {
+			forms++
+		}
+	}
+	first := append(args[:len(args):len(args)], "")[0]
+	addition = reconcile.Addition{Name: cmp.Or(o.name, first), Agents: o.agents}
+	switch {
+	case forms > 1 || len(args) > 1 || addition.Name == "" && o.snippet == "" || forms == 0 && !strings.Contains(first, "/"):
+		return addition, usagef("give one of SOURCE/PRESET, NAME --url URL, NAME -- COMMAND, and --json FILE")
+	case len(o.env) > 0 && len(command) == 0 || (len(o.headers) > 0 || o.transport != "") && o.url == "":
+		return addition, usagef("--env goes with a command, and --header and --type with --url")
+	case o.snippet != "":
+		addition.Snippet, err = readSnippet(o.snippet)
+	case o.url != "":
+		addition.Definition, err = o.remote()
+	case len(command) > 0:
+		addition.Definition = &model.Definition{Type: model.Stdio, Command: &command[0], Args: command[1:]}
+		addition.Definition.Env, err = pairs(o.env, "=", "--env takes NAME=VALUE")
+	default:
+		addition.Name, addition.Preset = o.name, first
+	}
+	if err == nil {
+		addition.Params, err = pairs(o.params, "=", "--param takes NAME=VALUE")
+	}
+	return addition, err
+}
+
+func (o *addOptions) remote() (*model.Definition, error) {
+	definition := &model.Definition{Type: model.Transport(cmp.Or(o.transport, string(model.HTTP))), URL: &o.url}
+	if definition.Type != model.HTTP && definition.Type != model.SSE {
+		return nil, usagef("--type takes http or sse")
+	}
+	if !strings.Contains(o.url, "://") && !strings.Contains(o.url, "{") {
+		return nil, usagef("--url takes a whole address, such as https://example.com/mcp")
+	}
+	headers, err := pairs(o.headers, ":", "--header takes 'NAME: VALUE'")
+	for name, value := range headers {
+		headers[name] = strings.TrimSpace(value)
+	}
+	definition.Headers = headers
+	return definition, err
+}
+
+// pairs splits each item at its first separator. The error does not repeat what was typed.
+func pairs(items []string, separator, usage string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, item := range items {
+		name, value, found := strings.Cut(item, separator)
+		if !found || name == "" {
+			return nil, usagef("%s", usage)
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+func readSnippet(path string) ([]byte, error) {
+	if path == "-" {
+		return io.ReadAll(io.LimitReader(os.Stdin, model.MaxYAMLBytes))
+	}
+	if strings.HasPrefix(path, "{") {
+		return []byte(path), nil // the snippet itself, as other tools take it
+	}
+	return os.ReadFile(path)
+}
+
+func runAdd(ctx context.Context, a *app, addition reconcile.Addition) error {
+	project, err := a.open()
+	if err != nil {
+		return err
+	}
+	added, warnings, err := project.Add(ctx, addition)
+	if err != nil {
+		return err
+	}
+	a.warn(warnings)
+	for _, instance := range added {
+		a.say("Added %s to %s.", instance.Instance, project.Scope.Show(project.Manifest))
+		if len(instance.Stored) > 0 {
+			a.say("  Stored in %s, out of the manifest: %s", model.ParamsFile, strings.Join(instance.Stored, ", "))
+		}
+		if len(instance.Missing) > 0 {
+			a.say("  apply will ask for: %s", strings.Join(instance.Missing, ", "))
+		}
+		for _, note := range instance.Notes {
+			a.say("  Note: %s.", note)
+		}
+	}
+	a.say("Next: %s", a.command("apply"))
+	return nil
+}
+
+// command returns a command line for the same scope.
+func (a *app) command(name string) string {
+	if a.global {
+		return "skmcp " + name + " --global"
+	}
+	return "skmcp " + name
+}

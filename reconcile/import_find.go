@@ -1,0 +1,191 @@
+package reconcile
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skmcp/skmcp/adapters/agent"
+	"github.com/skmcp/skmcp/adapters/store"
+	"github.com/skmcp/skmcp/model"
+	"github.com/skmcp/skmcp/plan"
+)
+
+// foundEntry is one agent's entry, read back.
+type foundEntry struct {
+	name  string
+	agent *agent.Agent
+	file  *store.File
+	line  int
+	entry model.Value
+	// record, stored and rules are what the ledger, the params file and the guidance have under its name.
+	record *model.Record
+	stored map[string]string
+	rules  *string
+	// takesRules says that the agent has a guidance file in this scope.
+	takesRules bool
+	// claimant is the manifest's instance that asks for this entry, if there is one.
+	claimant *model.Instance
+
+	server model.Server
+	native model.Value
+}
+
+// survey reads the files of the chosen agents, whatever the manifest says.
+func (p *Project) survey(snapshot *store.Snapshot, chosen func(agent string) bool) (*observation, error) {
+	o := &observation{scope: p.Scope, view: newView(snapshot)}
+	if err := o.locate(chosen); err != nil {
+		return nil, err
+	}
+	for _, t := range slices.Clone(o.targets) {
+		if former := t.layout.Former; former != nil && o.view.Exists(filepath.Join(former.LedgerDir, model.LedgerFile)) {
+			unread := &target{agent: t.agent, layout: *former, paths: map[*store.File]string{}}
+			if err := o.add(unread); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return o, errors.Join(o.readPlaces(), o.readRecords(plan.Nothing(nil, nil)))
+}
+
+// find collects the entries that are not ours yet.
+func (im *importer) find() error {
+	chosen := func(name string) bool { return len(im.request.Agents) == 0 || slices.Contains(im.request.Agents, name) }
+	o, err := im.project.survey(im.snapshot, chosen)
+	if err != nil {
+		return err
+	}
+	// A guidance file that cannot be read has no block to import; a plan that needs it says why.
+	_ = o.readGuidance()
+	im.entries = map[string][]*foundEntry{}
+	var known []string
+	for _, t := range o.targets {
+		if !chosen(t.agent.Name()) || !im.speaksFor(t, o) {
+			continue
+		}
+		records := map[string]*model.Record{}
+		for i := range t.Records {
+			records[t.Records[i].Name] = &t.Records[i]
+		}
+		for _, p := range t.places {
+			if p.file.Exists && !slices.Contains(im.present, t.agent.Name()) {
+				im.present = append(im.present, t.agent.Name())
+			}
+			counts := map[string]int{}
+			for _, m := range p.Entries() {
+				counts[m.Key]++
+			}
+			for _, m := range p.Entries() {
+				known = append(known, m.Key)
+				e := &foundEntry{name: m.Key, agent: t.agent, file: p.file, line: int(m.Line), entry: m.Value, record: records[m.Key], stored: t.Stored[m.Key]}
+				im.consider(t, p, e, counts[m.Key] > 1)
+			}
+			im.noteBareServers(o, t, p)
+		}
+	}
+	agents := Agents()
+	slices.SortFunc(im.present, func(a, b string) int { return slices.Index(agents, a) - slices.Index(agents, b) })
+	return checkNames(slices.Concat(im.request.Names, im.request.Skip), known)
+}
+
+// speaksFor picks among the agents that read one file: those known to be in use, or else the first.
+func (im *importer) speaksFor(t *target, o *observation) bool {
+	inUse := func(t *target) bool {
+		name := t.agent.Name()
+		return len(t.Records) > 0 || slices.Contains(im.request.Agents, name) || slices.Contains(im.sheet.manifest.Agents, name)
+	}
+	readers := slices.DeleteFunc(slices.Clone(o.targets), func(other *target) bool { return other.Write != t.Write })
+	return inUse(t) || readers[0] == t && !slices.ContainsFunc(readers, inUse)
+}
+
+func (im *importer) consider(t *target, p *place, e *foundEntry, repeated bool) {
+	named := slices.Contains(im.request.Names, e.name)
+	if len(im.request.Names) > 0 && !named || slices.Contains(im.request.Skip, e.name) {
+		return
+	}
+	for i := range im.existing {
+		if instance := &im.existing[i]; instance.Name == e.name && slices.Contains(instance.Agents, e.agent.Name()) {
+			e.claimant = instance
+		}
+	}
+	_, container := t.Find(e.name)
+	sameAgent := func(other *foundEntry) bool { return other.agent == e.agent }
+	switch {
+	case e.record != nil && e.record.Ours() && (e.claimant != nil || !im.first && !named):
+	case container != &p.Container || slices.ContainsFunc(im.entries[e.name], sameAgent):
+		im.leave(e, "another entry of this name takes its place")
+	case repeated:
+		im.leave(e, "the file defines it twice")
+	case e.claimant != nil && e.claimant.RunOnly:
+		im.leave(e, "the instance "+e.claimant.Key+" has this name, and install: false")
+	case e.claimant != nil:
+		im.claimed = append(im.claimed, e)
+	default:
+		if err := e.lift(); err != nil {
+			im.leave(e, err.Error())
+			return
+		}
+		e.findRules(t)
+		im.entries[e.name] = append(im.entries[e.name], e)
+	}
+}
+
+// lift reads the entry back as a server and further keys.
+func (e *foundEntry) lift() (err error) {
+	if e.server, e.native, err = e.agent.Lift(e.entry); err != nil {
+		return err
+	}
+	if e.server.Command.String() == model.Program && len(e.server.Args) > 0 && e.server.Args[0].String() == "launch" {
+		return errors.New("it is a launcher entry, whose definition is in the manifest that it was made from")
+	}
+	// Some agents do not tell sse from http, but the others must be told.
+	path, _, _ := strings.Cut(e.server.URL.String(), "?")
+	if sse := e.server; sse.Type == model.HTTP && (e.entry.Get("type").Text == string(model.SSE) || strings.HasSuffix(path, "/sse")) {
+		if sse.Type = model.SSE; e.fits(&sse) {
+			e.server = sse
+		}
+	}
+	// Claude takes this for a variable that nobody sets; in a manifest it would become the project's root.
+	e.server = e.server.Substitute(func(ref *model.Ref) model.Template {
+		if ref.Kind == model.FromEnv && ref.Name == "workspaceFolder" && ref.Default == nil {
+			return model.Literal("${workspaceFolder}")
+		}
+		return model.Template{{Ref: ref}}
+	})
+	return nil
+}
+
+// fits reports whether a server renders to the entry, but for keys that no definition can produce.
+func (e *foundEntry) fits(server *model.Server) bool {
+	native, faithful := e.agent.Remainder(e.entry, server)
+	owned := e.agent.Owned()
+	extra, own := owned.Select(native), owned.Select(e.native)
+	return faithful && (len(extra.Members)+len(own.Members) == 0 || extra.Equal(own))
+}
+
+// findRules takes up the block that skmcp wrote for the entry, or the next apply would remove it.
+func (e *foundEntry) findRules(t *target) {
+	origin := model.InPlaceOrigin(e.name)
+	if e.record != nil {
+		origin = e.record.Origin
+	}
+	e.takesRules = t.RulesWrite != nil
+	for _, file := range t.rules {
+		if blocks := file.Blocks[origin.BlockKey(e.name)]; len(blocks) > 0 && e.rules == nil {
+			e.rules = &blocks[0].Body
+		}
+	}
+}
+
+// noteBareServers reports servers that stand outside the container, where the agent does not read them.
+func (im *importer) noteBareServers(o *observation, t *target, p *place) {
+	if p.config == nil || p.config.HasContainer || p.layout.Syntax != model.JSON || o.scope.Global || len(im.request.Names) > 0 {
+		return
+	}
+	for _, m := range o.view.Config(p.Path, model.JSON, "").Members {
+		if m.Value.Has("command") || m.Value.Has("url") {
+			im.leave(&foundEntry{name: m.Key, agent: t.agent, file: p.file, line: int(m.Line)}, "it stands outside "+p.Place.Container)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package agent_test
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/skmcp/skmcp/adapters/agent"
+	"github.com/skmcp/skmcp/model"
+)
+
+// written is a disk on which the listed files hold a person's own text.
+type written []string
+
+func (w written) Exists(path string) bool                       { return slices.Contains(w, path) }
+func (w written) OwnText(path string) bool                      { return w.Exists(path) }
+func (written) FrontMatter(string) string                       { return "" }
+func (written) Config(string, model.Syntax, string) model.Value { return model.Value{} }
+
+func TestPaths(t *testing.T) {
+	conform(t, func(t *testing.T, a *agent.Agent, c conformance) {
+		base := t.TempDir()
+		under := func(path string) string {
+			if path == "" {
+				return ""
+			}
+			return filepath.Join(base, path)
+		}
+		for _, goos := range []string{"linux", "darwin", "windows"} {
+			for _, override := range append([]string{"UNRELATED"}, overrides...) {
+				global := cmp.Or(c.global[goos+" "+override], c.global[override], c.global[goos], c.global[""])
+				for isGlobal, want := range map[bool]places{false: c.project, true: global} {
+					scope := model.Scope{Global: isGlobal, Root: under("project"), Home: under("home"), OS: goos, Env: map[string]string{override: under("moved")}}
+					layout := a.Layout(scope, written{})
+					got := places{layout.Write.Path, layout.LedgerDir, a.Guidance(scope, written{}).Write}
+					if got != (places{under(want.config), under(want.ledger), under(want.rules)}) {
+						t.Errorf("%s with %s, global %t: got %q, want %q", goos, override, isGlobal, got, want)
+					}
+					if layout.Write.Container != c.container || layout.Syntax != c.syntax() || !slices.Contains(layout.Places, layout.Write) {
+						t.Errorf("%s with %s, global %t: the layout is %+v", goos, override, isGlobal, layout)
+					}
+					if want.rules == "" && a.Guidance(scope, written{}).Note == "" {
+						t.Error("rules are dropped without a note")
+					}
+				}
+			}
+		}
+	})
+}
+
+// A new file must not make an agent stop reading one that exists.
+func TestExistingFilesDecide(t *testing.T) {
+	for _, c := range []struct{ agent, exists, config, rules string }{
+		{"claude", "AGENTS.md", ".mcp.json", ".claude/rules/skmcp.md"},
+		{"claude", "CLAUDE.md", ".mcp.json", "CLAUDE.md"},
+		{"cursor", ".cursorrules", ".cursor/mcp.json", ".cursorrules"},
+		{"opencode", "CLAUDE.md", "opencode.json", "CLAUDE.md"},
+		{"opencode", "opencode.jsonc", "opencode.jsonc", "AGENTS.md"},
+		{"codex", "CLAUDE.md", ".codex/config.toml", "AGENTS.override.md"},
+		{"codex", "AGENTS.override.md", ".codex/config.toml", "AGENTS.override.md"},
+		{"copilot-cli", ".github/mcp.json", ".github/mcp.json", ".github/copilot-instructions.md"},
+	} {
+		a, err := agent.Find(c.agent)
+		if err != nil {
+			t.Fatal(err)
+		}
+		scope := model.Scope{Root: t.TempDir(), Home: t.TempDir(), OS: "linux"}
+		files := written{filepath.Join(scope.Root, c.exists)}
+		if config, rules := scope.Show(a.Layout(scope, files).Write.Path), scope.Show(a.Guidance(scope, files).Write); config != c.config || rules != c.rules {
+			t.Errorf("%s beside %s writes %s and %s, want %s and %s", c.agent, c.exists, config, rules, c.config, c.rules)
+		}
+	}
+}

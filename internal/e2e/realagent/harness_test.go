@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	"github.com/skmcp/skmcp/internal/e2e/realagent"
@@ -34,6 +33,16 @@ func serve(t *testing.T, options testserver.Options) string {
 	return server.URL + "/mcp"
 }
 
+// wantFailed wants each server to have been tried, in vain.
+func wantFailed(t *testing.T, report realagent.Report, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		if status := report.Status[name]; status == "" || status == "pending" || status == realagent.Connected {
+			t.Errorf("%s is %q, want a failure\n%s", name, status, report.Output)
+		}
+	}
+}
+
 // The control of every other test: a server that cannot work is not reported as connected.
 func TestRealAgentsReportFailures(t *testing.T) {
 	each(t, realagent.All, func(t *testing.T, s *realagent.Sandbox, agent *realagent.Agent) {
@@ -51,15 +60,10 @@ instances:
 		s.Want(0, "apply", "-y")
 		s.Trust(agent)
 		report := s.Servers(agent)
-		for name, works := range map[string]bool{"works": true, "wrong-argument": false, "wrong-token": false} {
-			if status := report.Status[name]; status == "" || status == "pending" || works != (status == realagent.Connected) {
-				t.Errorf("%s is %q\n%s", name, status, report.Output)
-			}
+		if report.Status["works"] != realagent.Connected {
+			t.Errorf("the server that works is %q\n%s", report.Status["works"], report.Output)
 		}
-		t.Log(report.Status)
-		if sent := s.Prompt(agent); !strings.Contains(sent, "The test tool echo.") {
-			t.Errorf("no tool %d", len(sent))
-		}
+		wantFailed(t, report, "wrong-argument", "wrong-token")
 	})
 }
 

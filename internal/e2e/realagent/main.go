@@ -67,7 +67,7 @@ func outside() (int, error) {
 // findPrograms returns the folder of the agents, if everything that the tests need is installed.
 func findPrograms() (string, error) {
 	if os.Getenv("SKMCP_AGENT_BIN") == "" {
-		return "", errors.New("SKMCP_AGENT_BIN is not set: run npm install in .ci/agents, and set it to the node_modules/.bin there")
+		return "", errors.New("SKMCP_AGENT_BIN is not set: make test-agents installs the agents and sets it")
 	}
 	dir, err := filepath.Abs(os.Getenv("SKMCP_AGENT_BIN"))
 	programs := []string{"node", filepath.Join(dir, Everything)}

@@ -154,8 +154,8 @@ func (h *Handover) resolvers() map[string]mcp.Resolve {
 		}
 		servers[p.instance.Key] = func(ctx context.Context) (model.Endpoint, error) {
 			endpoint, err := h.project.Resolve(ctx, p.instance, p.stored)
-			if !p.bySession {
-				endpoint.Timeout = 0 // the agent was told, and keeps to it in its own way
+			if !p.bySession && len(p.instance.Native[h.agent.Name()].Members) > 0 {
+				endpoint.Timeout = 0 // a native key may give the agent a longer one
 			}
 			return endpoint, err
 		}

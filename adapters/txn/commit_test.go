@@ -80,7 +80,7 @@ func TestUndoGoesBackThreeCommits(t *testing.T) {
 		same(t, "file", snapshot(t, filepath.Dir(file))[filepath.Base(file)], fmt.Sprint("644 ", i-1))
 	}
 	says(t, w.Undo(t.Context()), "nothing to undo")
-	same(t, "state", snapshot(t, p.state()), map[string]string{writerLock: "600 "})
+	same(t, "state", snapshot(t, p.state()), map[string]string{writerLock: "600 ", gitignore: "600 *\n"})
 }
 
 func TestUndoLosesNoLaterEdit(t *testing.T) {

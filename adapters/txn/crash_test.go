@@ -44,7 +44,7 @@ func (p project) recovered(t *testing.T, when string) map[string]string {
 	}
 	same(t, when, p.tree(t), want)
 	for name, found := range snapshot(t, p.state()) {
-		if name != writerLock && (!undoable || !strings.HasPrefix(name, undoPrefix)) || found[1:3] != "00" {
+		if name != writerLock && name != gitignore && (!undoable || !strings.HasPrefix(name, undoPrefix)) || found[1:3] != "00" {
 			t.Fatalf("%s: the state folder holds %s with mode %.3s", when, name, found)
 		}
 	}

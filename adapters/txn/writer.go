@@ -44,7 +44,7 @@ type Writer struct {
 	disk disk
 	lock *flock.Flock
 	held map[string]*folderLock
-	// unsynced are the folders in which Open made one; the first commit syncs them.
+	// unsynced are the files and folders that Open changed; the first commit syncs them.
 	unsynced []string
 }
 
@@ -80,10 +80,25 @@ func open(ctx context.Context, stateDir string, waiting func(), d disk) (*Writer
 			return nil, err
 		}
 	}
-	if err := w.recover(ctx); err != nil {
+	if err = w.ignoreState(); err == nil {
+		err = w.recover(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
+}
+
+// ignoreState keeps the backups out of git where the home folder is a repository.
+func (w *Writer) ignoreState() error {
+	if info, err := os.Stat(w.path(gitignore)); err == nil && info.Size() > 0 {
+		return nil
+	}
+	if err := os.WriteFile(w.path(gitignore), []byte("*\n"), private.Mode); err != nil {
+		return stateFailure(w.dir, err)
+	}
+	w.unsynced = append(w.unsynced, w.path(gitignore))
+	return nil
 }
 
 // Close releases the writer lock, and any lock folder that is still held.

@@ -47,7 +47,11 @@ type tomlReader struct {
 }
 
 func readTOML(file string, src []byte) (*tomlDocument, error) {
-	_, src = cutBOM(src)
+	if _, src = cutBOM(src); len(src) >= skimTOMLFrom {
+		if offset := tooDeepTOML(src); offset >= 0 {
+			return nil, tooDeepError(positionAt(file, src, offset))
+		}
+	}
 	root := &tomlNode{form: tomlHeaded, own: -1, line: 1}
 	r := tomlReader{tomlDocument: &tomlDocument{src: src, root: root}, file: file, text: string(src), line: 1}
 	r.parser.Reset(src)

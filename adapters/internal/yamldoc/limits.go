@@ -54,12 +54,16 @@ func (m *measurer) expand(alias *yaml.Node, above int) (extent, error) {
 		return size, model.Errorf(at(m.file, alias), "this alias stands inside the value that it names").
 			WithHint("move the shared part to an anchor of its own")
 	case m.bytes > model.MaxYAMLBytes:
-		return size, model.Errorf(at(m.file, alias), "with its aliases expanded the file is larger than the limit of %d MB", model.MaxYAMLBytes>>20).
-			WithHint("use fewer aliases of values that hold aliases themselves")
+		return size, tooLargeExpanded(at(m.file, alias))
 	case above+size.depth > model.MaxDepth:
 		return size, tooDeep(at(m.file, alias))
 	}
 	return size, nil
+}
+
+func tooLargeExpanded(where model.Position) model.Diagnostic {
+	return model.Errorf(where, "with its aliases expanded the file is larger than the limit of %d MB", model.MaxYAMLBytes>>20).
+		WithHint("use fewer aliases of values that hold aliases themselves")
 }
 
 func tooDeep(where model.Position) model.Diagnostic {

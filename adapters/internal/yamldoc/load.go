@@ -50,6 +50,9 @@ func (d Document) KeyKind(m model.Member) model.Kind {
 // document, which keeps them. On any other error the root is Absent.
 func Load(file string, src []byte, options Options) (Document, error) {
 	text, err := Text(file, src)
+	if err == nil && len(text) >= skimFrom {
+		err = skim(file, text)
+	}
 	if err != nil {
 		return Document{}, err
 	}

@@ -220,7 +220,9 @@ func (c *comparison) others(t *Target, container *Container) []*Target {
 func (c *comparison) keeper(t *Target, s slot) *Target {
 	for _, other := range c.others(t, s.container) {
 		w, record := c.want(other, s.name), other.record(s.name)
-		if w != nil && w.installed() || record != nil && !c.leaves(other, record) {
+		// An agent that a narrowed plan leaves out would be left with an entry that no ledger lists.
+		takesOver := w != nil && w.installed() && c.selected(other, w.Instance.Key, s.name)
+		if takesOver || record != nil && !c.leaves(other, record) {
 			return other
 		}
 	}

@@ -73,8 +73,8 @@ func (o *observation) asFound(next model.Record, same bool) model.Record {
 	}
 	switch {
 	case same && !o.rules.differs():
-	case len(o.values.known) > 0:
-		// It holds stored values, which no hash may cover.
+	case o.want.Instance.Server.Private():
+		// It may hold private values in plain text, which no hash may cover.
 		next.Inline, next.Wrote = true, fingerprint(model.Value{}, nil)
 	default:
 		next.Wrote = fingerprint(o.actual, o.rules.before)

@@ -13,7 +13,7 @@ func (c *comparison) explain(o *observation, action Action, reason Reason) Chang
 	change := newChange(t, w.Instance.Key, w.Instance.Name)
 	change.Action, change.Reason, change.Preset, change.Launcher = action, reason, w.Instance.Preset, w.Launcher
 	change.Asks, change.Stores = o.values.missing, o.values.set
-	d := differ{file: o.slot.container.File, mask: Mask{Secrets: secretsIn(t.Stored[o.slot.name])}, opaque: w.inline || o.record != nil && o.record.Inline}
+	d := c.differFor(o)
 	byHand := reason == Drift || reason == Unmanaged
 	switch {
 	case byHand:
@@ -47,6 +47,21 @@ func (c *comparison) explain(o *observation, action Action, reason Reason) Chang
 	change.Cause = c.cause(o, reason)
 	c.addNotes(o, reason)
 	return change
+}
+
+// differFor masks what any agent stores under the entry's name, since another may have written the entry.
+func (c *comparison) differFor(o *observation) differ {
+	d := differ{file: o.slot.container.File, opaque: o.want.inline}
+	if o.member == nil && o.rules.before == nil && len(o.rules.remove) == 0 {
+		return d // there is nothing old to show
+	}
+	for _, t := range c.targets {
+		d.mask.Secrets = append(d.mask.Secrets, secretsIn(t.Stored[o.slot.name])...)
+		if record := t.record(o.slot.name); record != nil && record.Inline && slices.Contains(t.Places, o.slot.container) {
+			d.opaque = true
+		}
+	}
+	return d
 }
 
 // formerNative returns the keys of an updated entry that came from native or are about to.

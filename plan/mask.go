@@ -30,6 +30,23 @@ func (m Mask) Old(path []string, previous, text string) string {
 	return maskCredentials(path, previous, long.Mask(text))
 }
 
+// Foreign is [Mask.Old] for what is shown only because it stands near a change.
+// Nobody needs to review it, so arguments and a URL's path go whatever they look like.
+func (m Mask) Foreign(path []string, previous, text string) string {
+	key := path[len(path)-1]
+	isFlag := strings.HasPrefix(text, "-") && !strings.ContainsAny(text, "= ")
+	if (key == "args" || key == "command" && previous != "") && !isFlag {
+		return model.Masked
+	}
+	text = m.Old(path, previous, text)
+	if scheme, rest, isURL := strings.Cut(text, "://"); isURL && key != "$schema" {
+		if i := strings.IndexAny(rest, "/?#"); i >= 0 && i+1 < len(rest) {
+			return scheme + "://" + rest[:i+1] + model.Masked
+		}
+	}
+	return text
+}
+
 func maskCredentials(path []string, previous, text string) string {
 	key := ""
 	if len(path) > 0 {

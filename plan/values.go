@@ -196,7 +196,7 @@ func (c *comparison) dropValues(t *Target, name string, change *Change) {
 }
 
 // sweepValues deals with stored values that no record accounts for. They stay
-// unless pruned, since another branch may have their instance.
+// unless pruned or destroyed, since another branch may have their instance.
 func (c *comparison) sweepValues(t *Target) {
 	for _, name := range model.SortedKeys(t.Stored) {
 		key, instance := name, c.declared(name)
@@ -206,7 +206,7 @@ func (c *comparison) sweepValues(t *Target) {
 		if len(t.Stored[name]) == 0 || t.record(name) != nil || c.want(t, name) != nil || c.heirs[name] != "" || !c.options.Selects(key, name) {
 			continue
 		}
-		if !c.options.Prune && (!c.destroy || instance == nil) {
+		if !c.options.Prune && !c.destroy {
 			c.note(t, key, "it has stored values but no instance: --prune drops them")
 			continue
 		}

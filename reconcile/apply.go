@@ -92,7 +92,7 @@ func (r *Run) commit(ctx context.Context) error {
 			if current, err = r.project.Plan(ctx, r.request); err != nil {
 				return err
 			}
-			if current.Plan.Blocked() || changesDigest(current.Plan) != changesDigest(r.Plan) {
+			if current.Plan.Blocked() || changesDigest(current.Plan) != changesDigest(r.Plan) || !slices.Equal(current.launchHashes(), r.launchHashes()) {
 				return model.Errorf(model.Position{File: moved}, "it changed after the plan was made, and the plan with it, so nothing was written").
 					WithHint("run the command again to see the new plan")
 			}
@@ -122,6 +122,21 @@ func (r *Run) write(ctx context.Context) error {
 		label = "destroy"
 	}
 	return r.project.writer.Commit(ctx, label, edits)
+}
+
+// launchHashes covers what the changed instances start, the parts that a plan masks included.
+func (r *Run) launchHashes() []string {
+	changed := map[string]bool{}
+	for i := range r.Plan.Changes {
+		changed[r.Plan.Changes[i].Instance] = true
+	}
+	var hashes []string
+	for i := range r.instances {
+		if changed[r.instances[i].Key] {
+			hashes = append(hashes, r.instances[i].LaunchHash())
+		}
+	}
+	return hashes
 }
 
 // changesDigest covers what a plan shows, less the lines, which move with any edit.

@@ -49,23 +49,24 @@ func (r *Run) FileChanges() ([]FileChange, error) {
 	return changes, nil
 }
 
+// exposure says what may be shown of one native file.
+type exposure struct {
+	mask plan.Mask
+	// public has the path and text of each wanted scalar, and hashes the launch hashes among them.
+	public, hashes map[string]bool
+	// ours has the entries that are or become ours, and opaque those that may hold stored values anywhere.
+	ours, opaque map[string]bool
+}
+
 // redactor shows what the manifest gives as it is, and masks the rest.
 func (r *Run) redactor(d *draft, mask plan.Mask) func([]byte) (string, error) {
 	var syntax *model.Syntax
-	// public has the path and text of each wanted scalar; opaque the entries that may hold stored values anywhere.
-	public, opaque := map[string]bool{}, map[string]bool{}
+	e := exposure{mask, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	for _, t := range r.seen.targets {
 		for _, p := range t.places {
-			if p.file != d.file {
-				continue
-			}
-			syntax = &p.layout.Syntax
-			for _, w := range r.desired.Wants(&t.Target) {
-				collectScalars(public, p.Place.Container+"\x00"+w.Instance.Name, w.Entry)
-				opaque[w.Instance.Name] = opaque[w.Instance.Name] || w.Instance.Delivery == model.Inline
-			}
-			for _, record := range t.Records {
-				opaque[record.Name] = opaque[record.Name] || record.Inline
+			if p.file == d.file {
+				syntax = &p.layout.Syntax
+				e.learn(p, r.desired.Wants(&t.Target), t.Records)
 			}
 		}
 	}
@@ -77,17 +78,45 @@ func (r *Run) redactor(d *draft, mask plan.Mask) func([]byte) (string, error) {
 			}
 			return out.String(), nil
 		}
-		out, err := edit.Redact(src, *syntax, func(path []string, previous, text string) string {
-			switch {
-			case len(path) > 0 && public[strings.Join(path, "\x00")+"\x00"+text]:
-				return model.MaskCredentials(path[len(path)-1], previous, text)
-			case len(path) > 2 && opaque[path[1]]:
-				return model.Masked
-			}
-			return mask.Old(path, previous, text)
-		})
+		out, err := edit.Redact(src, *syntax, e.show)
 		return string(out), err
 	}
+}
+
+func (e *exposure) learn(p *place, wants []plan.Want, records []model.Record) {
+	prefix := p.Place.Container + "\x00"
+	if p.Nested != "" {
+		prefix += p.Nested + "\x00"
+	}
+	for _, w := range wants {
+		entry := prefix + w.Instance.Name
+		collectScalars(e.public, entry, w.Entry)
+		e.ours[entry], e.opaque[entry] = true, e.opaque[entry] || w.Instance.Delivery == model.Inline
+		if w.Launcher {
+			e.hashes[w.Instance.LaunchHash()] = true
+		}
+	}
+	for _, record := range records {
+		entry := prefix + record.Name
+		e.ours[entry], e.opaque[entry] = true, e.opaque[entry] || record.Inline
+	}
+}
+
+func (e *exposure) show(path []string, previous, text string) string {
+	within := func(entries map[string]bool) bool {
+		return len(path) > 2 && entries[strings.Join(path[:2], "\x00")] || len(path) > 3 && entries[strings.Join(path[:3], "\x00")]
+	}
+	switch {
+	case e.hashes[text]:
+		return text
+	case len(path) > 0 && e.public[strings.Join(path, "\x00")+"\x00"+text]:
+		return model.MaskCredentials(path[len(path)-1], previous, text)
+	case within(e.opaque):
+		return model.Masked
+	case within(e.ours) || len(path) == 0:
+		return e.mask.Old(path, previous, text)
+	}
+	return e.mask.Foreign(path, previous, text)
 }
 
 func collectScalars(into map[string]bool, path string, v model.Value) {

@@ -37,7 +37,7 @@ func (o *observation) readGuidance() error {
 			o.skipRules(t, write.File)
 			continue
 		}
-		write.preamble, t.RulesWrite = guidance.Preamble, &write.RulesFile
+		t.RulesWrite = &write.RulesFile
 		t.RulesKeep, err = o.existingRules(t, guidance.Keep)
 		problems = append(problems, err)
 	}
@@ -107,6 +107,16 @@ func (o *observation) rulesFile(t *target, path string) (*rulesFile, error) {
 	}
 	if t.paths[file] == "" {
 		t.paths[file], t.rules = path, append(t.rules, o.rules[i])
+		// A file keeps the preamble that it was created with, even once new blocks go elsewhere.
+		if fresh := t.agent.Guidance(o.scope, emptyDisk{}); fresh.Write == path && fresh.Preamble != "" {
+			o.rules[i].preamble = fresh.Preamble
+		}
 	}
 	return o.rules[i], nil
 }
+
+// emptyDisk is a view in which no file exists.
+type emptyDisk struct{ existence }
+
+func (emptyDisk) Exists(string) bool  { return false }
+func (emptyDisk) OwnText(string) bool { return false }

@@ -35,11 +35,12 @@ type draft struct {
 type staging struct {
 	*Run
 	drafts map[*store.File]*draft
+	made   madeDirs
 }
 
 // draftFiles computes every native and guidance file anew, each in one pass.
 func (r *Run) draftFiles() (*staging, error) {
-	s := &staging{Run: r, drafts: map[*store.File]*draft{}}
+	s := &staging{Run: r, drafts: map[*store.File]*draft{}, made: r.seen.madeDirs()}
 	byFile := map[*draft][]*place{}
 	for _, p := range r.seen.places {
 		d := s.draft(p.file)
@@ -65,7 +66,7 @@ func (s *staging) draft(file *store.File) *draft {
 	if d := s.drafts[file]; d != nil {
 		return d
 	}
-	d := &draft{file: file, mode: publicMode, added: model.Added{File: true, Dirs: file.MissingDirs}}
+	d := &draft{file: file, mode: publicMode, added: model.Added{File: true, Dirs: s.made.above(file)}}
 	if file.Exists {
 		d.added = model.Added{}
 		for _, t := range s.seen.targets {
@@ -168,11 +169,11 @@ func (r *Run) stage(ctx context.Context) ([]model.Edit, error) {
 		return nil, err
 	}
 	installs := slices.ContainsFunc(r.Plan.Changes, func(c plan.Change) bool { return c.Action != plan.Delete })
-	edits, err := r.stageValues(ctx, installs)
+	edits, err := s.stageValues(ctx, installs)
 	if err != nil {
 		return nil, err
 	}
-	edits = append(edits, r.sheet.edits()...)
+	edits = slices.Concat(edits, r.sheet.edits(), s.pruneAboveDeleted())
 	for _, d := range s.changedDrafts() {
 		edits = append(edits, d.edit())
 	}
@@ -205,7 +206,7 @@ func (s *staging) stageLedger(edits []model.Edit, t *target) []model.Edit {
 	case len(ledger.Files) > 0:
 		list(t.ledgerFile)
 		s.keepUnseen(t, ledger.Files)
-	case len(records) == 0 && own.File && t.ledgerFile.Exists:
+	case len(records) == 0 && own.File && t.ledgerFile.Exists && !t.ledgerFile.Linked:
 		return append(edits, t.ledgerFile.Remove(own.Dirs))
 	case len(records) == len(t.ledger.Records) && len(t.ledger.Files) == 0:
 		return edits // nothing in it is ours

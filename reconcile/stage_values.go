@@ -11,7 +11,8 @@ import (
 )
 
 // stageValues returns the edits of the params files, after those that keep git away from them.
-func (r *Run) stageValues(ctx context.Context, installs bool) ([]model.Edit, error) {
+func (s *staging) stageValues(ctx context.Context, installs bool) ([]model.Edit, error) {
+	r := s.Run
 	var params []model.Edit
 	var written []string
 	for _, t := range r.seen.targets {
@@ -20,8 +21,10 @@ func (r *Run) stageValues(ctx context.Context, installs bool) ([]model.Edit, err
 			e := t.paramsFile.Replace(store.FormatParams(stored), privateMode)
 			e.Mode = privateMode
 			params, written = append(params, e), append(written, e.Path)
+		case changed && t.paramsFile.Linked: // the link would dangle without it
+			params = appendIfChanged(params, t.paramsFile, store.FormatParams(nil), privateMode)
 		case changed && t.paramsFile.Exists:
-			params = append(params, t.paramsFile.Remove(0))
+			params = append(params, t.paramsFile.Remove(s.made.above(t.paramsFile)))
 		}
 	}
 	var dirs []string

@@ -64,7 +64,7 @@ func (o *applyOptions) useSaved(a *app, cmd *cobra.Command, path string) (err er
 		}
 	})
 	if err == nil {
-		o.saved, err = reconcile.ReadSaved(path)
+		o.saved, err = reconcile.ReadSaved(a.options().Path(path))
 	}
 	if err != nil {
 		return err

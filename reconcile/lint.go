@@ -163,7 +163,7 @@ func lintInstance(d *model.Declaration, instance *model.Instance) (findings mode
 	for _, a := range agent.All() {
 		if problem := a.NameProblem(instance.Name); problem != "" && slices.Contains(instance.Agents, a.Name()) {
 			findings = append(findings, model.Warnf(d.At, "the name %q does not suit %s: %s", instance.Name, a.Name(), problem).
-				WithHint("lower-case letters, digits and - suit every agent").WithCode(codeName))
+				WithHint("choose another name, of lower-case letters, digits and -").WithCode(codeName))
 		}
 	}
 	return findings

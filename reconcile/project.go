@@ -47,6 +47,14 @@ type Options struct {
 	Progress func(message string)
 }
 
+// Path returns where a path leads that the user gave: a relative one starts at Dir.
+func (o Options) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(o.Dir, path)
+}
+
 // Project is one manifest and the scope that it governs. It is for one goroutine at a time.
 type Project struct {
 	Scope model.Scope

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -32,7 +30,7 @@ type Request struct {
 	Destroy bool `json:"destroy,omitempty"`
 	// CI judges only what git could commit, and leaves out work on this machine alone.
 	CI bool `json:"ci,omitempty"`
-	// PolicyFile replaces the manifest's policy.
+	// PolicyFile replaces the manifest's policy. A relative path starts at Options.Dir.
 	PolicyFile string `json:"policy,omitempty"`
 	// Base compares with the files at a commit. Such a plan cannot be applied.
 	Base string `json:"-"`
@@ -50,6 +48,8 @@ type Run struct {
 	Warnings model.Diagnostics
 	// Skipped names what a CI plan leaves out because git ignores it.
 	Skipped []string
+	// Unknown has the names that Request.AnyName passed over.
+	Unknown []string
 
 	project   *Project
 	request   Request
@@ -60,6 +60,8 @@ type Run struct {
 	desired   *plan.Desired
 	options   plan.Options
 	work      *plan.Work
+	// policyDigest is that of Request.PolicyFile.
+	policyDigest string
 }
 
 // Plan compares the manifest with the agents' files. It writes nothing, runs
@@ -108,7 +110,7 @@ func (r *Run) compute(ctx context.Context) (err error) {
 		return err
 	}
 	r.Warnings, r.Skipped = slices.Concat(r.sheet.warnings, r.seen.warnings, r.syntaxWarnings()), r.seen.skipped
-	return r.guard(ctx)
+	return errors.Join(r.judgeSkipped(), r.guard(ctx))
 }
 
 // names returns the instances without their definitions, so that destroy needs no lock.
@@ -209,8 +211,15 @@ func (r *Run) setOptions() (err error) {
 		return err
 	}
 	if request.PolicyFile != "" {
-		if r.options.Policy, err = readPolicy(request.PolicyFile); err != nil {
+		if err := r.readPolicy(); err != nil {
 			return err
+		}
+	}
+	if request.Base != "" {
+		// What stood in the way at that commit is no fault of the change that deals with it.
+		r.options.Policy.FailOnUnmanaged, r.options.Adopt = false, nil
+		for i := range r.instances {
+			r.options.Adopt = append(r.options.Adopt, r.instances[i].Key)
 		}
 	}
 	if err := r.checkRequestNames(); err != nil {
@@ -247,7 +256,6 @@ func (r *Run) checkRequestNames() error {
 	if r.request.AnyName {
 		r.options.Values = maps.Clone(r.options.Values)
 		maps.DeleteFunc(r.options.Values, func(key string, _ map[string]string) bool { return !slices.Contains(known, key) })
-		return nil
 	}
 	for _, t := range r.seen.targets {
 		known = append(known, model.SortedKeys(t.Stored)...)
@@ -260,18 +268,9 @@ func (r *Run) checkRequestNames() error {
 			}
 		}
 	}
+	if r.request.AnyName {
+		r.Unknown = slices.DeleteFunc(given, func(name string) bool { return slices.Contains(known, name) })
+		return nil
+	}
 	return checkNames(given, known)
-}
-
-func readPolicy(path string) (model.Policy, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return model.Policy{}, model.Errorf(model.Position{File: path}, "cannot read the policy: %v", errors.Unwrap(err))
-	}
-	defer file.Close() //nolint:errcheck // only read
-	data, err := io.ReadAll(io.LimitReader(file, model.MaxYAMLBytes+1))
-	if err != nil {
-		return model.Policy{}, model.Errorf(model.Position{File: path}, "cannot read the policy: %v", errors.Unwrap(err))
-	}
-	return store.ParsePolicy(path, data)
 }

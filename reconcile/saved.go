@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/skmcp/skmcp/adapters/store"
@@ -33,11 +34,25 @@ func (r *Run) Save(path string) error {
 	if r.request.Base != "" {
 		return model.Errorf(model.Position{}, "a plan against another commit cannot be saved")
 	}
-	data, err := json.MarshalIndent(Saved{savedVersion, r.project.Scope.Global, r.request, r.inputs(), r.Plan.Changes}, "", "  ")
+	request := r.request
+	request.PolicyFile = r.policyName()
+	data, err := json.MarshalIndent(Saved{savedVersion, r.project.Scope.Global, request, r.inputs(), r.Plan.Changes}, "", "  ")
 	if err != nil {
 		return err
 	}
 	return txn.WriteFile(path, append(data, '\n'), privateMode)
+}
+
+// policyName returns the policy file's path from the root, so that a saved plan applies from any folder.
+func (r *Run) policyName() string {
+	if r.request.PolicyFile == "" {
+		return ""
+	}
+	path := r.project.options.Path(r.request.PolicyFile)
+	if relative, err := filepath.Rel(r.project.Scope.Root, path); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return path
 }
 
 func (r *Run) inputs() map[string]string {
@@ -69,7 +84,7 @@ func (r *Run) inputs() map[string]string {
 		}
 	}
 	if r.request.PolicyFile != "" {
-		inputs[r.request.PolicyFile] = model.Digest(fmt.Appendf(nil, "%v", r.options.Policy))
+		inputs[r.policyName()] = r.policyDigest
 	}
 	return inputs
 }
@@ -77,13 +92,12 @@ func (r *Run) inputs() map[string]string {
 // ReadSaved reads a file that [Run.Save] wrote.
 func ReadSaved(path string) (*Saved, error) {
 	at := model.Position{File: path}
-	file, err := os.Open(path)
+	data, err := readGiven(path, model.MaxNativeBytes)
 	if err != nil {
-		return nil, model.Errorf(at, "cannot read the plan: %v", errors.Unwrap(err)).WithHint("skmcp plan --out FILE saves one")
+		return nil, model.Errorf(at, "cannot read the plan: %v", err).WithHint("skmcp plan --out FILE saves one")
 	}
-	defer file.Close() //nolint:errcheck // only read
 	var saved Saved
-	err = json.NewDecoder(file).Decode(&saved)
+	err = json.Unmarshal(data, &saved)
 	switch {
 	case saved.Version > savedVersion:
 		return nil, model.Errorf(at, "the plan was saved by a newer release").WithHint("upgrade skmcp, or plan again")
@@ -93,10 +107,29 @@ func ReadSaved(path string) (*Saved, error) {
 	return &saved, nil
 }
 
+// readGiven reads a file that the command line names. Its errors leave the path to the caller.
+func readGiven(path string, limit int64) (data []byte, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case !info.Mode().IsRegular(): // opening a FIFO could wait for ever
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > limit:
+		return nil, fmt.Errorf("it is larger than the limit of %d MB", limit>>20)
+	default:
+		data, err = os.ReadFile(path)
+	}
+	return data, errors.Unwrap(err)
+}
+
 // Replay makes a saved plan again, and refuses if an input or the result has changed.
 func (p *Project) Replay(ctx context.Context, saved *Saved) (*Run, error) {
 	const hint = "the saved plan is stale: plan again"
-	r, err := p.Plan(ctx, saved.Request)
+	request := saved.Request
+	if request.PolicyFile != "" {
+		request.PolicyFile = Options{Dir: p.Scope.Root}.Path(filepath.FromSlash(request.PolicyFile))
+	}
+	r, err := p.Plan(ctx, request)
 	if err != nil {
 		return nil, errors.Join(model.Errorf(model.Position{}, "the saved plan can no longer be made").WithHint(hint), err)
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -28,10 +27,8 @@ holds. Each finding has a file, a line and a stable code. Errors exit with 1.`,
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 1 on warnings too")
 	f := addFormat(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if len(args) == 1 && filepath.IsAbs(args[0]) {
-			a.dir = args[0]
-		} else if len(args) == 1 {
-			a.dir = filepath.Join(a.dir, args[0])
+		if len(args) == 1 {
+			a.dir = a.options().Path(args[0])
 		}
 		return runLint(a, f, strict)
 	}

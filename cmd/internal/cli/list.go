@@ -55,6 +55,9 @@ func runList(ctx context.Context, a *app, o *listOptions) error {
 		return err
 	}
 	b.plan(ctx, o.request)
+	if err := b.checkNames(); err != nil {
+		return err
+	}
 	a.warnOf(b)
 	listings := make([]listing, len(b.members))
 	b.each(func(i int, m *member) error {

@@ -56,7 +56,7 @@ func runPlan(ctx context.Context, a *app, o *planOptions) error {
 		return err
 	}
 	if b.plan(ctx, o.request); o.diff {
-		b.each(addDiffs)
+		b.each(b.addDiffs)
 	}
 	if err := a.showPlans(b, o.format); err != nil {
 		return err
@@ -67,7 +67,7 @@ func runPlan(ctx context.Context, a *app, o *planOptions) error {
 	case slices.ContainsFunc(b.members, func(m *member) bool { return m.run.Plan.Blocked() }):
 		return exitFailed
 	case o.out != "":
-		if err := b.members[0].run.Save(o.out); err != nil {
+		if err := b.members[0].run.Save(a.options().Path(o.out)); err != nil {
 			return err
 		}
 		fmt.Fprintln(a.err, model.Printable("Saved. skmcp apply "+o.out+" applies exactly this plan."))
@@ -78,10 +78,10 @@ func runPlan(ctx context.Context, a *app, o *planOptions) error {
 	return nil
 }
 
-func addDiffs(_ int, m *member) error {
+func (b *batch) addDiffs(_ int, m *member) error {
 	changes, err := m.run.FileChanges()
 	for _, change := range changes {
-		m.diffs = append(m.diffs, report.Unified(change.File, change.Before, change.After))
+		m.diffs = append(m.diffs, report.Unified(b.named(m, change.File), change.Before, change.After))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/skmcp/skmcp/model"
@@ -79,11 +80,30 @@ func (b *batch) failed() bool {
 func (b *batch) placed(m *member, diagnostics model.Diagnostics) model.Diagnostics {
 	diagnostics = slices.Clone(diagnostics)
 	for i := range diagnostics {
-		if file := &diagnostics[i].File; b.recursive && !filepath.IsAbs(*file) {
-			*file = path.Join(m.project.Folder(), *file)
-		}
+		diagnostics[i].File = b.named(m, diagnostics[i].File)
 	}
 	return diagnostics
+}
+
+// named returns a member's file as it is called from where the search started.
+func (b *batch) named(m *member, file string) string {
+	if !b.recursive || filepath.IsAbs(file) || strings.HasPrefix(file, "~/") {
+		return file
+	}
+	return path.Join(m.project.Folder(), file)
+}
+
+// checkNames refuses a name that no project has, since a mistyped one would give a clean plan.
+func (b *batch) checkNames() error {
+	if b.failed() {
+		return nil // a broken project may have it
+	}
+	for _, name := range b.members[0].run.Unknown {
+		if !slices.ContainsFunc(b.members, func(m *member) bool { return !slices.Contains(m.run.Unknown, name) }) {
+			return model.Errorf(model.Position{}, "no project has an instance %q", name).WithHint("skmcp list --recursive shows them")
+		}
+	}
+	return nil
 }
 
 // errors returns what the members failed with.
@@ -121,6 +141,9 @@ func (a *app) warnOf(b *batch) {
 
 // showPlans prints the warnings and the plans. The members' errors are left to the caller.
 func (a *app) showPlans(b *batch, f *format) error {
+	if err := b.checkNames(); err != nil {
+		return err
+	}
 	a.warnOf(b)
 	r := b.report()
 	switch {

@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skmcp/skmcp/model"
 	"github.com/skmcp/skmcp/plan"
 	"github.com/skmcp/skmcp/plan/report"
 	"github.com/skmcp/skmcp/reconcile"
@@ -58,6 +60,9 @@ func runSync(ctx context.Context, a *app, o *syncOptions, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := b.checkSources(model.SortedKeys(o.request.Sources)); err != nil {
+		return err
+	}
 	documents := make([]syncDocument, len(b.members))
 	b.each(func(i int, m *member) (err error) {
 		documents[i].Synced, err = m.project.Sync(ctx, o.request)
@@ -88,6 +93,25 @@ func runSync(ctx context.Context, a *app, o *syncOptions, args []string) error {
 		return exitPending
 	}
 	return err
+}
+
+// checkSources refuses a name that none of many projects has.
+func (b *batch) checkSources(names []string) error {
+	if !b.recursive || len(names) == 0 {
+		return nil
+	}
+	var known []string
+	for _, m := range b.members {
+		_, sources := m.project.Names()
+		known = append(known, sources...)
+	}
+	slices.Sort(known)
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return model.Errorf(model.Position{}, "no project has a source %q", name).WithHint("%s", model.Suggest(name, slices.Compact(known)))
+		}
+	}
+	return nil
 }
 
 func (a *app) showSynced(synced *reconcile.Synced, check bool) {

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -42,27 +43,29 @@ func Markdown(w io.Writer, r *Report) error {
 }
 
 // fencedLines has each mark in the first column, where GitHub colours by it.
+// Every project's problems come first, so that no long plan can crowd them out.
 func (r *Report) fencedLines() []string {
 	var lines []string
-	for i := range r.Projects {
-		p := &r.Projects[i]
-		paragraphs := p.paragraphs()
-		var problems paragraph
-		for text := range strings.Lines(append(p.Errors[:len(p.Errors):len(p.Errors)], p.Warnings...).Error()) {
-			problems = append(problems, line{text: strings.TrimSuffix(text, "\n")})
-		}
-		if len(problems) > 0 {
-			paragraphs = append(paragraphs, problems)
-		}
+	add := func(p *Project, paragraphs ...paragraph) {
 		if r.Recursive && len(paragraphs) > 0 {
 			lines = append(lines, newLine(0, 0, "@@ Project "+p.Dir+" @@").text, "")
 		}
 		for _, paragraph := range paragraphs {
 			for _, l := range paragraph {
-				lines = append(lines, string(max(l.mark, ' '))+strings.Repeat(" ", max(0, l.indent-1))+l.text)
+				lines = append(lines, string(max(l.mark, ' '))+strings.Repeat(" ", max(0, l.indent-1))+strings.TrimSuffix(l.text, "\r"))
 			}
 			lines = append(lines, "")
 		}
+	}
+	for i := range r.Projects {
+		p := &r.Projects[i]
+		if problems := diagnosticLines(slices.Concat(p.Errors, p.violations())); len(problems) > 0 {
+			add(p, problems)
+		}
+	}
+	for i := range r.Projects {
+		p := &r.Projects[i]
+		add(p, p.paragraphs(p.Warnings)...)
 	}
 	return lines
 }

@@ -30,6 +30,13 @@ type Project struct {
 	Diffs   []Diff
 }
 
+func (p *Project) violations() model.Diagnostics {
+	if p.Plan == nil {
+		return nil
+	}
+	return p.Plan.Violations
+}
+
 // Diff is a unified diff of one file.
 type Diff struct {
 	File string `json:"file"`

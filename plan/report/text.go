@@ -34,7 +34,7 @@ func Text(w io.Writer, r *Report, colour bool) error {
 	var out strings.Builder
 	for i := range r.Projects {
 		p := &r.Projects[i]
-		paragraphs := p.paragraphs()
+		paragraphs := p.paragraphs(p.violations())
 		if r.Recursive && len(paragraphs) > 0 {
 			out.WriteString(model.Printable("Project "+p.Dir) + "\n\n")
 		}
@@ -81,7 +81,8 @@ func colourOf(mark byte) string {
 	return "\x1b[0m"
 }
 
-func (p *Project) paragraphs() []paragraph {
+// paragraphs returns the plan, with the given diagnostics at its end.
+func (p *Project) paragraphs(diagnostics model.Diagnostics) []paragraph {
 	if p.Plan == nil {
 		return nil
 	}
@@ -94,7 +95,7 @@ func (p *Project) paragraphs() []paragraph {
 	for _, g := range groups(p.Plan.Changes) {
 		add(g.paragraph())
 	}
-	var strays, violations paragraph
+	var strays paragraph
 	for _, s := range p.Plan.Strays {
 		if s.Drift {
 			strays = append(strays, heading('!', s.Name, []string{s.Agent}, strayWords(s)+" ("+model.Position{File: s.File, Line: s.Line}.String()+")"))
@@ -109,11 +110,15 @@ func (p *Project) paragraphs() []paragraph {
 		notes = append(notes, newLine(0, 0, "Skipped, since git ignores them: "+strings.Join(p.Skipped, ", ")+"."))
 	}
 	add(notes)
-	for text := range strings.Lines(p.Plan.Violations.Error()) {
-		violations = append(violations, line{text: strings.TrimSuffix(text, "\n")})
-	}
-	add(violations)
+	add(diagnosticLines(diagnostics))
 	return paragraphs
+}
+
+func diagnosticLines(diagnostics model.Diagnostics) (lines paragraph) {
+	for text := range strings.Lines(diagnostics.Error()) {
+		lines = append(lines, line{text: strings.TrimSuffix(text, "\n")})
+	}
+	return lines
 }
 
 func strayWords(s plan.Stray) string {

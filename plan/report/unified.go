@@ -42,17 +42,16 @@ func textLines(before, after string) paragraph {
 	return lines
 }
 
-// Unified returns the unified diff between two versions of a file. An empty one counts as absent.
+// Unified returns the unified diff between two versions of a file. One that ends up empty counts as removed.
 func Unified(file, before, after string) Diff {
 	lines := diffLines(before, after)
-	name := func(prefix, content string) string {
-		if content == "" {
-			return "/dev/null"
-		}
-		return prefix + model.Printable(file)
+	// Under its own name, a file with no old lines is patched whether it is empty or missing.
+	from, to := "a/"+model.Printable(file), "b/"+model.Printable(file)
+	if after == "" {
+		to = "/dev/null"
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "--- %s\n+++ %s\n", name("a/", before), name("b/", after))
+	fmt.Fprintf(&out, "--- %s\n+++ %s\n", from, to)
 	oldLine, newLine, done := 0, 0, 0
 	for at := 0; at < len(lines); at++ {
 		if lines[at].mark == ' ' {
@@ -93,10 +92,14 @@ func count(lines []line, except byte) int {
 func (d Diff) paragraph() paragraph {
 	var lines paragraph
 	for text := range strings.Lines(d.Text) {
-		// Tabs are a file's indentation, and move the cursor only forwards.
-		cells := strings.Split(strings.TrimRight(text[1:], "\r\n"), "\t")
+		// Tabs and a CRLF line end stay, so that the diff applies. Neither can overwrite anything.
+		content, crlf := strings.CutSuffix(strings.TrimSuffix(text[1:], "\n"), "\r")
+		cells := strings.Split(content, "\t")
 		for i := range cells {
 			cells[i] = model.Printable(cells[i])
+		}
+		if crlf {
+			cells[len(cells)-1] += "\r"
 		}
 		lines = append(lines, line{mark: text[0], text: strings.Join(cells, "\t")})
 	}

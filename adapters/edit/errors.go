@@ -55,6 +55,9 @@ func isConflictMarker(line []byte, sign string) bool {
 // firstConflictLine returns the line of the first merge-conflict marker, or 0.
 func firstConflictLine(src []byte) int {
 	_, src = cutBOM(src)
+	if !bytes.Contains(src, []byte("<<<<<<<")) && !bytes.Contains(src, []byte(">>>>>>>")) {
+		return 0
+	}
 	number := 0
 	for line := range bytes.Lines(src) {
 		number++

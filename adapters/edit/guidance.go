@@ -37,7 +37,7 @@ type Guidance struct {
 
 	file     string
 	src      []byte
-	rows     []row
+	rows     []row // split only for a splice, since they take many times the file's size
 	lastRows []int // by block, the row of its end marker
 }
 
@@ -47,31 +47,31 @@ func ParseGuidance(file string, src []byte) (*Guidance, error) {
 		return nil, err
 	}
 	_, text := cutBOM(src)
-	g := &Guidance{file: file, src: src, rows: splitRows(text)}
+	g := &Guidance{file: file, src: src}
 	var (
 		fence    codeFence
 		conflict conflictFinder
 		unclosed int
 	)
-	bodyStart := g.readFrontMatter()
-	for i := range bodyStart {
-		conflict.see(g.rows[i].text, i+1)
-	}
-	for i := bodyStart; i < len(g.rows); i++ {
-		line := g.rows[i].text
+	lines := g.readFrontMatter(lineCursor{rest: text}, &conflict)
+	for lines.next() {
+		line := lines.line
+		if g.OwnText && len(line) > 0 && line[0] >= 'A' && line[0] <= 'z' && line[0] != '`' {
+			continue // prose, which is most lines
+		}
 		if key, ok := markerKey(line, startMarker); ok {
-			if last := g.blockEnd(i, key); last >= 0 {
-				g.readBlock(key, i, last, &conflict)
-				i = last
+			if end, closed := blockEnd(lines, key); closed {
+				g.readBlock(key, lines, end.number, &conflict)
+				lines = end
 				continue
 			}
 			if unclosed == 0 && fence == nil {
-				unclosed = i + 1
+				unclosed = lines.number
 			}
 		}
 		g.OwnText = g.OwnText || !isBlank(line)
 		if fence.see(line); fence == nil {
-			conflict.see(line, i+1)
+			conflict.see(line, lines.number)
 		}
 	}
 	switch {
@@ -84,19 +84,36 @@ func ParseGuidance(file string, src []byte) (*Guidance, error) {
 	return g, nil
 }
 
-// readFrontMatter returns how many rows the front matter takes.
-func (g *Guidance) readFrontMatter() int {
-	for i, r := range g.rows {
-		isRule := string(trimSpacesRight(r.text)) == "---"
-		if _, isBlock := markerKey(r.text, startMarker); isBlock || i == 0 && !isRule {
+// lineCursor stands on one line. A copy looks ahead.
+type lineCursor struct {
+	line, rest []byte
+	number     int
+}
+
+func (c *lineCursor) next() bool {
+	if len(c.rest) == 0 {
+		return false
+	}
+	end, eol := rowEnd(c.rest, 0)
+	c.line, c.rest, c.number = c.rest[:end], c.rest[end+len(eol):], c.number+1
+	return true
+}
+
+// readFrontMatter returns the cursor on the front matter's last line, or unmoved if there is none.
+func (g *Guidance) readFrontMatter(start lineCursor, conflict *conflictFinder) lineCursor {
+	var inside conflictFinder
+	for lines := start; lines.next(); {
+		isRule := string(trimSpacesRight(lines.line)) == "---"
+		if _, isBlock := markerKey(lines.line, startMarker); isBlock || lines.number == 1 && !isRule {
 			break
 		}
-		if i > 0 && isRule {
-			g.FrontMatter = textOfRows(g.rows[:i+1]) + "\n"
-			return i + 1
+		if inside.see(lines.line, lines.number); lines.number > 1 && isRule {
+			text := string(start.rest[:len(start.rest)-len(lines.rest)])
+			g.FrontMatter, *conflict = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")+"\n", inside
+			return lines
 		}
 	}
-	return 0
+	return start
 }
 
 func markerKey(line []byte, marker string) (key []byte, ok bool) {
@@ -106,42 +123,34 @@ func markerKey(line []byte, marker string) (key []byte, ok bool) {
 	return bytes.CutSuffix(trimSpacesRight(key), []byte(markerClose))
 }
 
-// blockEnd returns the row that closes the block opened in row first, or -1.
+// blockEnd returns the cursor on the line that closes the block which opens here.
 // It looks no further than the next marker, so that a block which has lost its
 // end never takes in the user's text.
-func (g *Guidance) blockEnd(first int, key []byte) int {
-	for i := first + 1; i < len(g.rows); i++ {
-		found, isEnd := markerKey(g.rows[i].text, endMarker)
-		if isEnd && bytes.Equal(found, key) {
-			return i
-		}
-		if _, isStart := markerKey(g.rows[i].text, startMarker); isStart || isEnd {
-			break
+func blockEnd(lines lineCursor, key []byte) (_ lineCursor, closed bool) {
+	for lines.next() {
+		found, isEnd := markerKey(lines.line, endMarker)
+		if _, isStart := markerKey(lines.line, startMarker); isStart || isEnd {
+			return lines, isEnd && bytes.Equal(found, key)
 		}
 	}
-	return -1
+	return lines, false
 }
 
-func (g *Guidance) readBlock(key []byte, first, last int, conflict *conflictFinder) {
+func (g *Guidance) readBlock(key []byte, lines lineCursor, endLine int, conflict *conflictFinder) {
 	var fence codeFence
-	for i := first + 1; i < last; i++ {
-		if fence.see(g.rows[i].text); fence == nil {
-			conflict.see(g.rows[i].text, i+1)
+	var body strings.Builder
+	first := lines.number
+	for lines.next() && lines.number < endLine {
+		if fence.see(lines.line); fence == nil {
+			conflict.see(lines.line, lines.number)
 		}
-	}
-	g.Blocks = append(g.Blocks, Block{Key: string(key), Body: textOfRows(g.rows[first+1 : last]), Line: first + 1})
-	g.lastRows = append(g.lastRows, last)
-}
-
-func textOfRows(rows []row) string {
-	var text strings.Builder
-	for i, r := range rows {
-		if i > 0 {
-			text.WriteByte('\n')
+		if lines.number > first+1 {
+			body.WriteByte('\n')
 		}
-		text.Write(r.text)
+		body.Write(lines.line)
 	}
-	return text.String()
+	g.Blocks = append(g.Blocks, Block{Key: string(key), Body: body.String(), Line: first})
+	g.lastRows = append(g.lastRows, endLine-1)
 }
 
 // codeFence is the run of backticks or tildes that opened the current code block, or nil.
@@ -168,6 +177,9 @@ type conflictFinder struct {
 }
 
 func (c *conflictFinder) see(line []byte, number int) {
+	if len(line) == 0 || line[0] != '<' && line[0] != '>' {
+		return
+	}
 	if c.line == 0 && isConflictMarker(line, "<") {
 		c.line = number
 	} else if c.line > 0 && isConflictMarker(line, ">") {

@@ -31,6 +31,7 @@ func (g *Guidance) Splice(changes []BlockChange, added model.Added, preamble str
 		pending[change.Key] = change
 	}
 	mark, text := cutBOM(g.src)
+	g.rows = splitRows(text)
 	e := blockSplicer{eol: lineEndOf(text), added: withBlankGap(added)}
 	fresh := e.editBlocks(g, pending)
 	preamble = strings.TrimRight(withLF(preamble), "\n")

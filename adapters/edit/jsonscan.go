@@ -36,6 +36,11 @@ type jsonScanner struct {
 
 // scanJSON validates src and finds the root's member with the given key.
 func scanJSON(file string, src []byte, key string) (jsonOutline, error) {
+	if len(src) >= skimJSONFrom {
+		if offset := tooDeepJSON(src); offset >= 0 {
+			return jsonOutline{}, tooDeepError(positionAt(file, src, offset))
+		}
+	}
 	mark, _ := cutBOM(src)
 	s := jsonScanner{file: file, key: key, src: src, at: len(mark)}
 	s.container, s.comment, s.trailingComma = -1, -1, -1

@@ -1,6 +1,9 @@
 package edit
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // cutBOM splits a byte order mark, if there is one, from the text.
 func cutBOM(src []byte) (mark, text []byte) {
@@ -86,4 +89,15 @@ func joinRows(mark []byte, rows []row) []byte {
 		out = append(out, r.text...)
 	}
 	return out
+}
+
+func textOfRows(rows []row) string {
+	var text strings.Builder
+	for i, r := range rows {
+		if i > 0 {
+			text.WriteByte('\n')
+		}
+		text.Write(r.text)
+	}
+	return text.String()
 }

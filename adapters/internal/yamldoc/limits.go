@@ -1,6 +1,8 @@
 package yamldoc
 
 import (
+	"errors"
+
 	"go.yaml.in/yaml/v4"
 
 	"github.com/skmcp/skmcp/model"
@@ -59,6 +61,12 @@ func (m *measurer) expand(alias *yaml.Node, above int) (extent, error) {
 		return size, tooDeep(at(m.file, alias))
 	}
 	return size, nil
+}
+
+// PastLimit reports whether [Load] refused a file for a limit, which no other spelling of it would meet.
+func PastLimit(err error) bool {
+	d, ok := errors.AsType[model.Diagnostic](err)
+	return ok && (d == tooLargeExpanded(d.Position) || d == tooDeep(d.Position))
 }
 
 func tooLargeExpanded(where model.Position) model.Diagnostic {

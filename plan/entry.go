@@ -42,6 +42,7 @@ func (c *comparison) compareWant(t *Target, w *Want, record *model.Record) model
 		o.owned = o.owned.With(record.Keys)
 	}
 	if o.member != nil {
+		o.owned = o.owned.With(c.keysLeftBehind(&o))
 		o.actual = o.owned.Select(t.Agent.Meaning(o.member.Value))
 	}
 	o.rules = c.compareRules(t, w, record, next)
@@ -64,6 +65,16 @@ func (c *comparison) compareWant(t *Target, w *Want, record *model.Record) model
 		o.rules.apply(c.work)
 	}
 	return next
+}
+
+// keysLeftBehind returns the keys that were written for agents which now leave the entry to this one.
+func (c *comparison) keysLeftBehind(o *observation) (pointers []string) {
+	for _, other := range c.others(o.target, o.slot.container) {
+		if record := other.record(o.slot.name); record != nil && record.Ours() && c.leaves(other, record) {
+			pointers = append(pointers, o.owned.Outside(other.Agent.Owned().With(record.Keys).Select(o.member.Value))...)
+		}
+	}
+	return pointers
 }
 
 // asFound returns the record of an entry that becomes ours before it is as it should be.

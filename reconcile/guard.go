@@ -69,18 +69,25 @@ func (r *Run) guardHiding() error {
 	return nil
 }
 
-// markExposedParams finds params files that others can read, or that the project's .gitignore does not name.
+// markExposedParams finds params files that others can read, or that their .gitignore does not name.
 func (r *Run) markExposedParams() {
 	for _, t := range r.seen.targets {
 		if len(t.Stored) == 0 {
 			continue
 		}
 		t.StoredExposed = t.paramsFile.Mode&^privateMode != 0 && r.project.Scope.OS != "windows"
-		if !r.project.Scope.Global {
-			_, before, err := r.gitignore(r.project.Scope.Root)
-			t.StoredExposed = t.StoredExposed || err != nil || !bytes.Equal(before, store.IgnoreParams(before))
-		}
+		_, before, err := r.gitignore(r.ignoreDir(t))
+		t.StoredExposed = t.StoredExposed || err != nil || !bytes.Equal(before, store.IgnoreParams(before))
 	}
+}
+
+// ignoreDir returns the folder whose .gitignore names a target's params file. For
+// global files it is their own, since any folder above may become a dotfiles repository.
+func (r *Run) ignoreDir(t *target) string {
+	if r.project.Scope.Global {
+		return filepath.Dir(t.paramsFile.Path)
+	}
+	return r.project.Scope.Root
 }
 
 func (r *Run) gitignore(dir string) (*store.File, []byte, error) {

@@ -173,7 +173,7 @@ func (w *world) checkFilesAsShown(t *rapid.T, shown []reconcile.FileChange, befo
 	maps.Copy(all, after)
 	for name := range all {
 		listed := slices.ContainsFunc(shown, func(c reconcile.FileChange) bool { return c.File == w.prefix+name })
-		if !strings.HasPrefix(path.Base(name), ".skmcp") && listed != (before[name] != after[name]) {
+		if base := path.Base(name); !strings.HasPrefix(base, ".skmcp") && base != ".gitignore" && listed != (before[name] != after[name]) {
 			t.Fatalf("%s: shown as changing: %t, but it went from %q to %q", name, listed, before[name], after[name])
 		}
 		info, err := os.Stat(w.sandbox.Path(w.prefix + name))

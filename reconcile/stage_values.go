@@ -14,21 +14,20 @@ import (
 func (s *staging) stageValues(ctx context.Context, installs bool) ([]model.Edit, error) {
 	r := s.Run
 	var params []model.Edit
-	var written []string
+	var written, dirs []string
 	for _, t := range r.seen.targets {
 		switch stored, changed := r.work.Stored[&t.Target]; {
 		case len(stored) > 0:
 			e := t.paramsFile.Replace(store.FormatParams(stored), privateMode)
 			e.Mode = privateMode
-			params, written = append(params, e), append(written, e.Path)
+			params, written, dirs = append(params, e), append(written, e.Path), append(dirs, r.ignoreDir(t))
 		case changed && t.paramsFile.Linked: // the link would dangle without it
 			params = appendIfChanged(params, t.paramsFile, store.FormatParams(nil), privateMode)
 		case changed && t.paramsFile.Exists:
-			params = append(params, t.paramsFile.Remove(s.made.above(t.paramsFile)))
+			params = append(params, s.removeParams(t)...)
 		}
 	}
-	var dirs []string
-	if scope := r.project.Scope; !scope.Global && (installs || len(written) > 0) {
+	if scope := r.project.Scope; !scope.Global && installs {
 		dirs = append(dirs, scope.Root)
 	}
 	unprotected, err := r.beyondGitignore(ctx, written)
@@ -36,7 +35,7 @@ func (s *staging) stageValues(ctx context.Context, installs bool) ([]model.Edit,
 		return nil, err
 	}
 	var edits []model.Edit
-	for _, dir := range append(dirs, unprotected...) {
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(append(dirs, unprotected...)))) {
 		file, before, err := r.gitignore(dir)
 		if err != nil {
 			return nil, err
@@ -49,6 +48,18 @@ func (s *staging) stageValues(ctx context.Context, installs bool) ([]model.Edit,
 		edits = appendIfChanged(edits, file, after, publicMode)
 	}
 	return append(edits, params...), nil
+}
+
+// removeParams also removes a global params file's .gitignore, if that holds nothing else.
+func (s *staging) removeParams(t *target) []model.Edit {
+	dirs := s.made.above(t.paramsFile)
+	edits := []model.Edit{t.paramsFile.Remove(dirs)}
+	if s.project.Scope.Global {
+		if file, data, err := s.gitignore(s.ignoreDir(t)); err == nil && !file.Linked && bytes.Equal(data, store.IgnoreParams(nil)) {
+			edits = append(edits, file.Remove(dirs))
+		}
+	}
+	return edits
 }
 
 // beyondGitignore returns the folders of those params files that the project's

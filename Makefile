@@ -1,7 +1,7 @@
 # Building and "make test" need only Go, git and make.
 GO ?= go
 
-.PHONY: build install test test-race lint example clean
+.PHONY: build install test test-race test-agents lint example docs dist bench clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -o bin/ ./cmd/skmcp
@@ -16,6 +16,14 @@ test:
 test-race:
 	SKMCP_TEST_RACE=1 $(GO) test -race -timeout 40m ./...
 
+# Installs the real agents from npm (Node 22), and runs them without a network. Needs unshare and ip.
+test-agents: .tools/agents/package.json
+	SKMCP_AGENT_BIN=$(CURDIR)/.tools/agents/node_modules/.bin $(GO) test -tags agents -timeout 40m -count 1 -run Real ./...
+
+.tools/%/package.json: .ci/%/package.json
+	rm -rf $(@D) && mkdir -p $(@D) && cp $< $(@D)
+	cd $(@D) && npm install --no-audit --no-fund --no-package-lock --loglevel error || { rm -f package.json; exit 1; }
+
 lint:
 	$(GO) vet ./...
 	golangci-lint run ./...
@@ -27,6 +35,20 @@ example: build
 	bin/skmcp -C "$$dir/project" apply -y; \
 	echo; bin/skmcp -C "$$dir/project" plan --detailed-exitcode; \
 	echo; cat "$$dir/project/.vscode/mcp.json"
+
+# The files that are generated and committed. Tests fail when they are out of date.
+docs:
+	$(GO) run ./cmd/internal/gendocs > docs/commands.md
+	$(GO) test ./adapters/store -run Schema -update
+
+dist:
+	scripts/dist.sh
+
+# Times skmcp beside its peers, which it installs from npm (Node 22) and runs without a network.
+# Needs GNU time and unshare. Where glibc is older than 2.39, see docs/performance.md for SYSROOT.
+bench: build .tools/peers/package.json
+	$(GO) build -o .tools/ ./internal/bench
+	unshare -rn .tools/bench -skmcp bin/skmcp -peers .tools/peers/node_modules -sysroot '$(SYSROOT)' $(BENCHFLAGS)
 
 clean:
 	rm -rf bin dist .tools

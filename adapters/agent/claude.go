@@ -95,10 +95,10 @@ func claudeGuidance(scope model.Scope, files Files) Guidance {
 	switch agents := filepath.Join(scope.Root, "AGENTS.md"); {
 	case files.Exists(top):
 		guidance.Write = top
-	case !files.OwnText(agents):
+	case !files.OwnText(agents) && !textAbove(scope, files, "AGENTS.md"):
 	case !files.Exists(inFolder):
 		guidance.Write = rules
-	case !files.OwnText(inFolder):
+	case !files.OwnText(inFolder) && files.OwnText(agents):
 		guidance.Note = ".claude/CLAUDE.md hides AGENTS.md from the agent: add the line @../AGENTS.md to it"
 	}
 	return guidance

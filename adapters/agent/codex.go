@@ -175,7 +175,7 @@ func codexGuidance(scope model.Scope, files Files) Guidance {
 				return Guidance{Write: path, Stale: []string{override}}
 			}
 		}
-		if files.OwnText(filepath.Join(dir, "CLAUDE.md")) {
+		if files.OwnText(filepath.Join(dir, "CLAUDE.md")) || opencodeFallsBackAbove(scope, files) {
 			return Guidance{Write: override}
 		}
 	}

@@ -114,6 +114,19 @@ func nearestAbove(root string, verdict func(dir string) string) string {
 	}
 }
 
+// textAbove reports whether a folder above the project, in its repository, has instructions in a file
+// of that name. Agents look there too, so a new file in the project can hide them.
+func textAbove(scope model.Scope, files Files, name string) bool {
+	if scope.Global {
+		return false
+	}
+	isRepository := func(dir string) bool { return files.Exists(filepath.Join(dir, ".git")) }
+	dirs := upwards(scope.Root, isRepository)
+	return isRepository(dirs[len(dirs)-1]) && slices.ContainsFunc(dirs[1:], func(dir string) bool {
+		return files.OwnText(filepath.Join(dir, name))
+	})
+}
+
 // switchedOff says so if an entry's key has the value that disables it.
 func switchedOff(entry model.Value, key string, off bool) string {
 	if entry.Get(key).Equal(model.BoolValue(off)) {

@@ -97,10 +97,15 @@ func opencodeGuidance(scope model.Scope, files Files) Guidance {
 		agents, fallback = filepath.Join(opencodeHome(scope), "AGENTS.md"), filepath.Join(scope.Home, ".claude", "CLAUDE.md")
 		former = []string{filepath.Join(scope.Home, "AGENTS.md")}
 	}
-	if !files.Exists(agents) && files.OwnText(fallback) {
+	if !files.Exists(agents) && (files.OwnText(fallback) || opencodeFallsBackAbove(scope, files)) {
 		return Guidance{Write: fallback, Stale: former}
 	}
 	return Guidance{Write: agents, Stale: append(former, fallback)}
+}
+
+// opencodeFallsBackAbove reports whether OpenCode reads a CLAUDE.md above the project, for want of an AGENTS.md.
+func opencodeFallsBackAbove(scope model.Scope, files Files) bool {
+	return textAbove(scope, files, "CLAUDE.md") && !textAbove(scope, files, "AGENTS.md")
 }
 
 const opencodeContent = "OPENCODE_CONFIG_CONTENT"

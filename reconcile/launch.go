@@ -57,6 +57,20 @@ func (p *Project) Resolve(ctx context.Context, instance *model.Instance, stored 
 	return secret.Resolver{Scope: p.Scope, Dir: dir, Stored: stored}.Resolve(ctx, *instance)
 }
 
+// InheritedSecrets returns the values of the variables that the instances read.
+// Every stdio server inherits them, and one that fails may print its environment.
+func (p *Project) InheritedSecrets(instances []model.Instance) model.Secrets {
+	values := map[string]bool{}
+	for i := range instances {
+		for _, ref := range instances[i].Server.Refs() {
+			if value := p.Scope.Env[ref.Name]; ref.Kind == model.FromEnv && value != "" {
+				values[value] = true
+			}
+		}
+	}
+	return model.SortedKeys(values)
+}
+
 func (p *Project) endpoint(ctx context.Context, instance *model.Instance) (model.Endpoint, error) {
 	stored, err := p.StoredValues(instance)
 	if err != nil {
@@ -168,6 +182,10 @@ func (p *Project) Check(ctx context.Context, instances []*model.Instance, timeou
 	const mostAtOnce = 32
 	results := make([]Health, len(instances))
 	turns := make(chan struct{}, mostAtOnce)
+	var inherited model.Secrets
+	if desired, _ := p.Load(); desired != nil { // the instances came from it
+		inherited = p.InheritedSecrets(desired.Instances)
+	}
 	var checking sync.WaitGroup
 	for i, instance := range instances {
 		turns <- struct{}{}
@@ -182,6 +200,7 @@ func (p *Project) Check(ctx context.Context, instances []*model.Instance, timeou
 				if endpoint.Dir == "" && !p.Scope.Global {
 					endpoint.Dir = p.Scope.Root // where agents are meant to start
 				}
+				endpoint.Secrets = append(endpoint.Secrets, inherited...)
 				health.Report, health.Err = mcp.Check(ctx, endpoint)
 			}
 		})

@@ -154,6 +154,7 @@ func (h *Handover) resolvers() map[string]mcp.Resolve {
 		}
 		servers[p.instance.Key] = func(ctx context.Context) (model.Endpoint, error) {
 			endpoint, err := h.project.Resolve(ctx, p.instance, p.stored)
+			endpoint.Secrets = append(endpoint.Secrets, h.project.InheritedSecrets(h.survey.Instances)...)
 			if !p.bySession && len(p.instance.Native[h.agent.Name()].Members) > 0 {
 				endpoint.Timeout = 0 // a native key may give the agent a longer one
 			}

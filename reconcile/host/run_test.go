@@ -151,6 +151,14 @@ func TestAnAgentWithoutARouteRunsWithoutTheServers(t *testing.T) {
 	equal(t, w.folders(), "[]")
 }
 
+func TestAFailingServerShowsNoOtherInstancesSecret(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "claude", private+"  leaky:\n    server: {type: stdio, command: testserver, args: [-leak]}\n    delivery: launcher\n")
+	_, stderr := w.run("run", "-y", "claude", "--only", "leaky")
+	contains(t, stderr, "SECRET=<masked>")
+	lacks(t, stderr, secret)
+}
+
 func TestOAuthIsNeverBrokered(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "claude", `  login:
@@ -266,6 +274,20 @@ func TestOpenCodeHidesNamesakesAndKeepsTheUsersContent(t *testing.T) {
 	refused := w.Want(1, "run", "-y", "opencode").Stderr
 	contains(t, refused, "OPENCODE_CONFIG_CONTENT:1")
 	lacks(t, refused, secret)
+}
+
+// BenchmarkCall is one tool call by an agent, as a line to it and back.
+func BenchmarkCall(b *testing.B) {
+	w := newWorld(b, "claude", public+private+strings.Replace(private, "private", "limited", 1)+"    timeout: 90s\n")
+	p := w.start("run", "-y", "claude")
+	for _, name := range []string{"public", "private", "limited"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				equal(b, p.ask("call "+name+` echo {"text":"x"}`), `"x" <nil>`)
+			}
+		})
+	}
+	p.end("exit 0")
 }
 
 // BenchmarkStart starts an agent that does nothing, by itself and with ten servers, five of them private.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,29 +71,45 @@ func (r Repository) Ignored(ctx context.Context, paths []string) (map[string]boo
 	}
 	out, err := r.run(ctx, input.String(), "check-ignore", "--stdin", "-z", "--verbose")
 	ignored := map[string]bool{}
+	var excluded []string
 	for match := range slices.Chunk(strings.Split(string(out), "\x00"), 4) {
 		// Each match is the file of the pattern, its line, the pattern and the path.
-		if len(match) == 4 && filepath.Base(match[0]) == ".gitignore" && !strings.HasPrefix(match[2], "!") {
+		switch {
+		case len(match) < 4 || strings.HasPrefix(match[2], "!"):
+		case filepath.Base(match[0]) == ".gitignore":
 			ignored[filepath.Join(r.Root, match[3])] = true
+		default:
+			excluded = append(excluded, filepath.Join(r.Root, match[3]))
 		}
 	}
+	if err != nil || len(excluded) == 0 {
+		return ignored, err
+	}
+	// Git stops at a folder in info/exclude, before it tries the team's patterns for
+	// what is inside. Only ls-files can leave that file out, and only for files that exist.
+	behind, err := r.list(ctx, excluded, "--others", "--ignored", "--exclude-per-directory=.gitignore")
+	maps.Copy(ignored, behind)
 	return ignored, err
 }
 
 // Tracked returns those of the paths that are in the index.
 func (r Repository) Tracked(ctx context.Context, paths []string) (map[string]bool, error) {
-	args := []string{"--literal-pathspecs", "ls-files", "-z", "--"}
+	return r.list(ctx, paths)
+}
+
+func (r Repository) list(ctx context.Context, paths []string, options ...string) (map[string]bool, error) {
+	args := slices.Concat([]string{"--literal-pathspecs", "ls-files", "-z"}, options, []string{"--"})
 	for _, path := range paths {
 		args = append(args, r.relative(path))
 	}
 	out, err := r.run(ctx, "", args...)
-	tracked := map[string]bool{}
+	listed := map[string]bool{}
 	for name := range strings.SplitSeq(strings.TrimSuffix(string(out), "\x00"), "\x00") {
 		if name != "" {
-			tracked[filepath.Join(r.Root, name)] = true
+			listed[filepath.Join(r.Root, name)] = true
 		}
 	}
-	return tracked, err
+	return listed, err
 }
 
 // HasSeen reports whether a file is in the index, or in any commit.

@@ -132,7 +132,7 @@ func (s *sheet) fill(d *model.Declaration) (model.Instance, model.Diagnostics) {
 		name, path := d.PresetParts()
 		from, declared := s.manifest.Source(name)
 		if !declared || from.Path == "" && (s.lockErr != nil || !s.pinned(from)) {
-			return model.Instance{}, nil
+			return model.Instance{}, nil //nolint:nilerr // checkLock reports it
 		}
 		preset, err := s.preset(from, path)
 		if err != nil {

@@ -214,7 +214,7 @@ func (s *sheet) syncSource(ctx context.Context, from model.Source, upgrade, chec
 func (s *sheet) verifyLocked(ctx context.Context, from model.Source) (string, error) {
 	switch {
 	case s.lockErr != nil:
-		return model.Diagnose(s.lockErr)[0].Message, nil
+		return model.Diagnose(s.lockErr)[0].Message, nil //nolint:nilerr // the finding
 	case !s.pinned(from):
 		return "it is not locked as the manifest writes it", nil
 	case from.Manual:

@@ -13,8 +13,8 @@ import (
 // with the values quoted that people forget to quote.
 func leniently(file string, src []byte, read func(src []byte) error) (warnings model.Diagnostics, err error) {
 	first := read(src)
-	if first == nil {
-		return nil, nil
+	if first == nil || yamldoc.PastLimit(first) {
+		return nil, first
 	}
 	text, err := yamldoc.Text(file, src)
 	if err != nil {

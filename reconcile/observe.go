@@ -150,6 +150,9 @@ func (o *observation) readPlaces() error {
 
 // readPlace also fills in the places that are nested in p.
 func (o *observation) readPlace(p *place) (err error) {
+	if err := o.view.damaged[p.file]; err != nil {
+		return err
+	}
 	if p.config, err = parseConfig(p.file, p.layout.Syntax, p.Place.Container); err != nil {
 		return err
 	}

@@ -2,8 +2,6 @@ package reconcile_test
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 
 	"pgregory.net/rapid"
 
@@ -38,7 +36,9 @@ func someAgents(t *rapid.T) []string {
 func (i *drawnInstance) choices(t *rapid.T) []func() {
 	return []func(){
 		func() { i.Transport = oneOf(t, "transport", "stdio", "http", "sse") },
-		func() { i.Value = oneOf(t, "value", "text", "stored", "path", "env", "default", "file", "command", "stored") },
+		func() {
+			i.Value = oneOf(t, "value", "text", "stored", "path", "env", "default", "file", "command", "stored")
+		},
 		func() { i.Place = oneOf(t, "place", "argument", "setting") },
 		func() { i.Delivery = oneOf(t, "delivery", "auto", "launcher", "inline") },
 		func() { i.Rules = oneOf(t, "rules", "", "Ask first.", "Use {p}.\n\n- twice") },
@@ -105,8 +105,6 @@ func (i *drawnInstance) declaration() object {
 	declaration["server"], declaration["install"] = server, !i.RunOnly
 	return declaration
 }
-
-func (m *drawnManifest) names() []string { return slices.Sorted(maps.Keys(m.instances)) }
 
 func (m *drawnManifest) text() string {
 	instances := object{}

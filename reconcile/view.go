@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -15,6 +16,8 @@ type view struct {
 	*store.Snapshot
 	configs  map[configKey]*edit.Config
 	guidance map[*store.File]*edit.Guidance
+	// damaged has the files that could not be parsed, so that a large one is refused once.
+	damaged map[*store.File]error
 	// ignores is set if files that git could not commit are out of sight.
 	ignores *ignores
 }
@@ -25,7 +28,7 @@ type configKey struct {
 }
 
 func newView(snapshot *store.Snapshot) *view {
-	return &view{Snapshot: snapshot, configs: map[configKey]*edit.Config{}, guidance: map[*store.File]*edit.Guidance{}}
+	return &view{Snapshot: snapshot, configs: map[configKey]*edit.Config{}, guidance: map[*store.File]*edit.Guidance{}, damaged: map[*store.File]error{}}
 }
 
 // hidden reports whether a file is out of sight.
@@ -75,7 +78,9 @@ func (v *view) Config(path string, syntax model.Syntax, key string) model.Value 
 	if config == nil {
 		var err error
 		if config, err = parseConfig(file, syntax, key); err != nil {
-			config = &edit.Config{}
+			if config = (&edit.Config{}); key == "" {
+				v.damaged[file] = err
+			}
 		}
 		v.configs[configKey{file, key}] = config
 	}
@@ -95,11 +100,11 @@ func (v *view) parseGuidance(file *store.File) (*edit.Guidance, error) {
 		return guidance, nil
 	}
 	data, err := file.Read(model.MaxNativeBytes)
-	if err != nil {
+	if err = cmp.Or(err, v.damaged[file]); err != nil {
 		return nil, err
 	}
 	guidance, err := edit.ParseGuidance(file.Name, data)
-	v.guidance[file] = guidance
+	v.guidance[file], v.damaged[file] = guidance, err
 	return guidance, err
 }
 

@@ -101,7 +101,10 @@ func TestApplyStopsAnywhere(t *testing.T) {
 	binary := filepath.Join(dir, "skmcp")
 	for name, story := range map[string]crashStory{"project": projectCrash, "global": globalCrash} {
 		for _, kind := range []string{"error", "kill"} {
-			t.Run(name+"/"+kind, func(t *testing.T) { story.stopAtEachOperation(t, binary, kind) })
+			t.Run(name+"/"+kind, func(t *testing.T) {
+				t.Parallel()
+				story.stopAtEachOperation(t, binary, kind)
+			})
 		}
 	}
 	t.Run("an edit after the crash stays", func(t *testing.T) {

@@ -212,9 +212,13 @@ func BenchmarkLauncherStart(b *testing.B) {
 	s.Want(0, "apply", "-y", "--param", "docs.token=t")
 	for name, argv := range map[string][]string{"direct": {"true", "t"}, "launcher": append([]string{"skmcp"}, launcherArgs(b, s)...)} {
 		b.Run(name, func(b *testing.B) {
+			var cpu time.Duration
 			for b.Loop() {
-				must(b, s.Command(argv[0], argv[1:]...).Run())
+				cmd := s.Command(argv[0], argv[1:]...)
+				must(b, cmd.Run())
+				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
+			b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }

@@ -18,7 +18,7 @@ func rewriteAsClaude(path string) error {
 	for os.Mkdir(path+".lock", 0o755) != nil {
 		time.Sleep(time.Millisecond)
 	}
-	defer os.Remove(path + ".lock")
+	defer func() { _ = os.Remove(path + ".lock") }()
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -41,6 +42,8 @@ func (a *app) openBatch(recursive bool) (*batch, error) {
 	if a.global {
 		return nil, usagef("--recursive searches for projects, so it does not go with --global")
 	}
+	// Every plan is kept to the end, so frequent collections find little to free.
+	debug.SetGCPercent(400)
 	projects, err := reconcile.OpenAll(a.options())
 	for _, project := range projects {
 		b.members = append(b.members, &member{project: project})

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skmcp/skmcp/internal/testserver"
 )
@@ -310,9 +311,13 @@ func BenchmarkStart(b *testing.B) {
 	})
 	for _, agent := range []string{"claude", "codex", "opencode", "copilot-cli"} {
 		b.Run(agent, func(b *testing.B) {
+			var busy time.Duration // unlike the time that passes, it says something on a loaded machine too
 			for b.Loop() {
-				w.must(w.command("run", agent).Run())
+				cmd := w.command("run", agent)
+				w.must(cmd.Run())
+				busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
+			b.ReportMetric(float64(busy.Nanoseconds())/float64(b.N), "cpu-ns/op")
 		})
 	}
 }

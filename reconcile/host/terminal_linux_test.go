@@ -51,7 +51,11 @@ func TestAtATerminal(t *testing.T) {
 	equal(t, p.ask(`call private echo {"text":"alive"}`), `"alive" <nil>`)
 
 	w.must(p.Process.Kill())
-	equal(t, p.line(), "terminated") // the agent is asked to give up the terminal
+	asked := p.line()
+	if asked == "hangup" { // the system's own signal, since skmcp leads this terminal's session
+		asked = p.line()
+	}
+	equal(t, asked, "terminated") // the agent is asked to give up the terminal
 	p.send("exit 0")
 }
 

@@ -49,7 +49,7 @@ asking, unless its inputs have changed.`,
 	})
 	addAutoApprove(cmd, &o.yes, "apply without asking")
 	cmd.Flags().StringArrayVar(&o.params, "param", nil, "store a value: `INSTANCE.NAME=VALUE`")
-	cmd.Flags().BoolVar(&o.request.CI, "ci", false, "write only what git could commit; ask nothing")
+	cmd.Flags().BoolVar(&o.request.CI, "ci", false, "write only what git could commit")
 	o.format = addFormat(cmd, markdownFormat, githubFormat)
 	addRecursive(cmd, &o.recursive)
 	a.addSelection(cmd, &o.request)
@@ -153,7 +153,7 @@ func (o *applyOptions) planLocked(ctx context.Context, b *batch) {
 // askMissing asks for each missing stored value once, and plans again with the answers.
 func (a *app) askMissing(ctx context.Context, b *batch, m *member, request reconcile.Request) error {
 	if m.err != nil || m.run.Plan.Blocked() || len(m.run.Questions()) == 0 || !a.prompts.available() {
-		return nil
+		return nil //nolint:nilerr // the batch reports a member's error
 	}
 	m.project.Unlock()
 	if request.AnyName = b.recursive; b.recursive {

@@ -73,8 +73,8 @@ func (a *app) addSelection(cmd *cobra.Command, request *reconcile.Request) {
 
 // addSteering adds the flags that plan and apply share beyond the selection.
 func (a *app) addSteering(cmd *cobra.Command, request *reconcile.Request) {
-	a.addNames(cmd, &request.Adopt, "adopt", "let `NAME` overwrite an unmanaged entry (repeatable)")
-	cmd.Flags().BoolVar(&request.Prune, "prune", false, "delete SkillKeeper's installs that are not wanted")
+	a.addNames(cmd, &request.Adopt, "adopt", "let `NAME` replace an unmanaged entry")
+	cmd.Flags().BoolVar(&request.Prune, "prune", false, "delete SkillKeeper's unwanted installs")
 	cmd.Flags().StringVar(&request.PolicyFile, "policy", "", "use the policy in `FILE`, not the manifest's")
 }
 

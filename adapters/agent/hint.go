@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skmcp/skmcp/model"
 )
@@ -86,6 +87,9 @@ func (v *Advisor) Hints(instance *model.Instance, entry model.Value, launched bo
 			}
 		}
 	})
+	if command := instance.Server.Command.String(); v.scope.OS == "windows" && !launched && isScriptShim(command) {
+		add(command + " is a script on Windows, which some agents start only through cmd /c: write that in the manifest, or delivery: launcher")
+	}
 	add(v.Obstacle(instance.Name, entry))
 	if global, found := v.namesakes[instance.Name]; found {
 		effect := "the project's entry shadows it here"
@@ -95,6 +99,12 @@ func (v *Advisor) Hints(instance *model.Instance, entry model.Value, launched bo
 		add(fmt.Sprintf("%s has a global entry of the same name: %s", global.path, effect))
 	}
 	return hints
+}
+
+// isScriptShim reports whether a command is a batch file on Windows.
+func isScriptShim(command string) bool {
+	command = strings.ToLower(command)
+	return slices.Contains([]string{"npx", "npm", "pnpm", "pnpx", "yarn"}, command) || strings.HasSuffix(command, ".cmd") || strings.HasSuffix(command, ".bat")
 }
 
 // mergingClash is for an agent that merges the two entries key by key.

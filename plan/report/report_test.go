@@ -71,7 +71,7 @@ func TestUnified(t *testing.T) {
 func TestADiffCannotMoveTheCursor(t *testing.T) {
 	p := creating()
 	p.Diffs = []Diff{Unified("f", "::error::x\n", "::error::x\n\ta\rb\x1b[2J\r\n")}
-	got := render(t, func(w io.Writer, r *Report) error { return Text(w, r, false) }, p)
+	got := render(t, func(w io.Writer, r *Report) error { return Text(w, r, Style{}) }, p)
 	if want := " \\u003a:error::x\n+\ta\\rb\\x1b[2J\r\n"; !strings.Contains(got, want) {
 		t.Errorf("got %q, want it to hold %q", got, want)
 	}

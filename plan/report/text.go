@@ -20,17 +20,28 @@ type line struct {
 	// mark is one of + - ~ = !, or 0 for none.
 	mark byte
 	text string
+	// prose may be wrapped. It has neither indent nor mark.
+	prose bool
 }
 
 // paragraph is lines that belong together.
 type paragraph []line
 
 func newLine(indent int, mark byte, text string) line {
-	return line{indent, mark, model.Printable(text)}
+	return line{indent: indent, mark: mark, text: model.Printable(text)}
+}
+
+func proseLine(text string) line { return line{text: model.Printable(text), prose: true} }
+
+// Style is what a terminal can show. The zero value is plain text in whole lines.
+type Style struct {
+	Colour bool
+	// Width is where notes and diagnostics are wrapped.
+	Width int
 }
 
 // Text writes the report for a terminal.
-func Text(w io.Writer, r *Report, colour bool) error {
+func Text(w io.Writer, r *Report, style Style) error {
 	var out strings.Builder
 	for i := range r.Projects {
 		p := &r.Projects[i]
@@ -39,26 +50,28 @@ func Text(w io.Writer, r *Report, colour bool) error {
 			out.WriteString(model.Printable("Project "+p.Dir) + "\n\n")
 		}
 		for _, lines := range paragraphs {
-			lines.write(&out, colour)
+			lines.write(&out, style)
 			out.WriteByte('\n')
 		}
 	}
-	out.WriteString(r.Summary() + "\n")
+	out.WriteString(Wrap(r.Summary()+"\n", style.Width))
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-func (p paragraph) write(out *strings.Builder, colour bool) {
+func (p paragraph) write(out *strings.Builder, style Style) {
 	for _, l := range p {
 		out.WriteString(strings.Repeat(" ", l.indent))
 		switch code := colourOf(l.mark); {
+		case l.prose:
+			out.WriteString(Wrap(l.text, style.Width))
 		case l.mark == 0:
 			out.WriteString(l.text)
-		case colour && l.indent == 0: // a line of a diff
+		case style.Colour && l.indent == 0: // a line of a diff
 			out.WriteString(code + string(l.mark) + l.text + "\x1b[0m")
 		case l.indent == 0:
 			out.WriteString(string(l.mark) + l.text)
-		case colour:
+		case style.Colour:
 			out.WriteString(code + string(l.mark) + "\x1b[0m " + l.text)
 		default:
 			out.WriteString(string(l.mark) + " " + l.text)
@@ -107,7 +120,7 @@ func (p *Project) paragraphs(diagnostics model.Diagnostics) []paragraph {
 	}
 	notes := noteLines("Note", p.Plan.Notes)
 	if len(p.Skipped) > 0 {
-		notes = append(notes, newLine(0, 0, "Skipped, since git ignores them: "+strings.Join(p.Skipped, ", ")+"."))
+		notes = append(notes, proseLine("Skipped, since git ignores them: "+strings.Join(p.Skipped, ", ")+"."))
 	}
 	add(notes)
 	add(diagnosticLines(diagnostics))
@@ -116,7 +129,7 @@ func (p *Project) paragraphs(diagnostics model.Diagnostics) []paragraph {
 
 func diagnosticLines(diagnostics model.Diagnostics) (lines paragraph) {
 	for text := range strings.Lines(diagnostics.Error()) {
-		lines = append(lines, line{text: strings.TrimSuffix(text, "\n")})
+		lines = append(lines, proseLine(strings.TrimSuffix(text, "\n")))
 	}
 	return lines
 }
@@ -267,7 +280,7 @@ func noteLines(label string, notes []plan.Note) paragraph {
 			} else if note.Instance == "" {
 				subject = strings.Join(agents, ", ") + ": "
 			}
-			lines = append(lines, newLine(0, 0, label+": "+subject+note.Message+"."))
+			lines = append(lines, proseLine(label+": "+subject+note.Message+"."))
 		}
 	}
 	return lines
@@ -281,13 +294,13 @@ func Hints(hints []plan.Note) string { return noteLines("Hint", hints).String() 
 
 func (p paragraph) String() string {
 	var out strings.Builder
-	p.write(&out, false)
+	p.write(&out, Style{})
 	return out.String()
 }
 
 // Fields returns a heading and the fields below it, as a plan shows a change.
 func Fields(action plan.Action, title string, fields []plan.Field, colour bool) string {
 	var out strings.Builder
-	append(paragraph{newLine(2, markOf(action), title)}, fieldLines(fields)...).write(&out, colour)
+	append(paragraph{newLine(2, markOf(action), title)}, fieldLines(fields)...).write(&out, Style{Colour: colour})
 	return out.String()
 }

@@ -232,9 +232,9 @@ func (a *app) showApplied(b *batch, o *applyOptions) {
 			continue
 		}
 		if hints := report.Hints(m.run.Hints(true)); hints != "" && b.recursive {
-			fmt.Fprint(out, "\n"+model.Printable("Project "+m.project.Folder())+"\n"+hints)
+			printProse(out, "\n"+model.Printable("Project "+m.project.Folder())+"\n"+hints)
 		} else if hints != "" {
-			fmt.Fprint(out, "\n"+hints)
+			printProse(out, "\n"+hints)
 		}
 		a.warn(m.run.PathWarning())
 	}

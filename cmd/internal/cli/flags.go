@@ -2,12 +2,10 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/skmcp/skmcp/model"
 	"github.com/skmcp/skmcp/reconcile"
@@ -102,9 +100,4 @@ func setValue(values model.Stored, instance, name, value string) {
 		values[instance] = map[string]string{}
 	}
 	values[instance][name] = value
-}
-
-// colour reports whether results may be coloured.
-func colour() bool {
-	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(os.Stdout.Fd()))
 }

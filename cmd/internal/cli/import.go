@@ -119,15 +119,15 @@ func (a *app) showImportRemarks(imported *reconcile.Imported) {
 		a.say("")
 	}
 	for _, note := range imported.Notes {
-		a.say("Note: %s.", note)
+		a.remark("Note: %s.", note)
 	}
 	for _, left := range imported.Left {
-		a.say("Unmanaged: %s (%s:%d): %s.", left.Name, left.File, left.Line, left.Reason)
+		a.remark("Unmanaged: %s (%s:%d): %s.", left.Name, left.File, left.Line, left.Reason)
 	}
 	for _, c := range imported.Credentials {
-		a.say("Secret: %s holds %s in plain text. That is now in %s, and the next apply takes it out.", c.File, strings.Join(c.Values, ", "), model.ParamsFile)
+		a.remark("Secret: %s holds %s in plain text. That is now in %s, and the next apply takes it out.", c.File, strings.Join(c.Values, ", "), model.ParamsFile)
 		if c.Committed {
-			a.say("  git has seen %s: rotate what it held.", c.File)
+			a.remark("  git has seen %s: rotate what it held.", c.File)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +52,7 @@ func runLint(a *app, f *format, strict bool) error {
 	case len(findings) == 0:
 		a.say("No findings.")
 	default:
-		fmt.Fprintln(a.out, findings.Error())
+		printProse(a.out, findings.Error()+"\n")
 		a.say("%s, %s.", report.Count(counts[model.Error], "error", "errors"), report.Count(counts[model.Warning], "warning", "warnings"))
 	}
 	if err == nil && (counts[model.Error] > 0 || strict && len(findings) > 0) {

@@ -107,7 +107,7 @@ func (a *app) showListing(l listing) {
 	}
 	_ = table.Flush() // like every other print
 	if remarks := report.Notes(l.Notes) + report.Hints(l.Hints); remarks != "" {
-		fmt.Fprint(a.out, "\n"+remarks)
+		printProse(a.out, "\n"+remarks)
 	}
 }
 

@@ -159,7 +159,7 @@ func (a *app) showPlans(b *batch, f *format) error {
 	case f.json():
 		return report.JSON(a.out, r)
 	}
-	return report.Text(a.out, r, colour())
+	return report.Text(a.out, r, report.Style{Colour: colour(), Width: width(a.out)})
 }
 
 func (a *app) showForGitHub(b *batch, r *report.Report) error {

@@ -58,7 +58,7 @@ func Main() int {
 	if usage := (usageError{}); errors.As(err, &usage) || !command.HasParent() {
 		problems[0].Hint = "see " + command.CommandPath() + " --help"
 	}
-	fmt.Fprintln(os.Stderr, problems.Error())
+	printProse(os.Stderr, problems.Error()+"\n")
 	return int(exitFailed)
 }
 
@@ -146,13 +146,18 @@ func (a *app) open() (*reconcile.Project, error) { return reconcile.Open(a.optio
 
 func (a *app) warn(diagnostics model.Diagnostics) {
 	if len(diagnostics) > 0 {
-		fmt.Fprintln(a.err, diagnostics.Error())
+		printProse(a.err, diagnostics.Error()+"\n")
 	}
 }
 
 // say prints one line of a result. Its arguments stay text.
 func (a *app) say(format string, args ...any) {
 	fmt.Fprintln(a.out, model.Printable(fmt.Sprintf(format, args...)))
+}
+
+// remark is say for a sentence.
+func (a *app) remark(format string, args ...any) {
+	printProse(a.out, model.Printable(fmt.Sprintf(format, args...))+"\n")
 }
 
 // interruptible gives a command a context that a signal ends, so that it can put things back.

@@ -76,7 +76,7 @@ type filler struct {
 }
 
 func (f *filler) fill(text string, reading Reading) Template {
-	if _, found := CheckPlaceholders(text); found {
+	if _, found := checkPlaceholders(text); found {
 		f.malformed = true
 	}
 	return ParseTemplate(text, reading).Substitute(func(ref *Ref) Template {

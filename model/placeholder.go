@@ -105,15 +105,15 @@ type Malformed struct {
 	Reason string
 }
 
-// CheckPlaceholders returns the first malformed placeholder, by SkillKeeper's syntax check.
-func CheckPlaceholders(text string) (Malformed, bool) {
+// checkPlaceholders returns the first malformed placeholder, by SkillKeeper's syntax check.
+func checkPlaceholders(text string) (Malformed, bool) {
 	return firstMalformed(text, func(int) int { return 0 })
 }
 
-// FindMalformed is [CheckPlaceholders] for text that people write: it passes
+// FindMalformed is checkPlaceholders for text that people write: it passes
 // over JSON values and, in place, over ${...}.
 func FindMalformed(text string, reading Reading) (Malformed, bool) {
-	if _, found := CheckPlaceholders(text); !found || strings.TrimSpace(text) == "{}" {
+	if _, found := checkPlaceholders(text); !found || strings.TrimSpace(text) == "{}" {
 		return Malformed{}, false
 	}
 	// Blank the placeholders out, so that {"n": {count}} is JSON too.

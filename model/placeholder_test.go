@@ -74,7 +74,7 @@ func FuzzPlaceholder(f *testing.F) {
 		if escaped != strings.ReplaceAll(text, "{", "${") {
 			t.Errorf("with every brace escaped it reads %q", escaped)
 		}
-		strict, refused := CheckPlaceholders(text)
+		strict, refused := checkPlaceholders(text)
 		for _, reading := range []Reading{AsPreset, InPlace} {
 			template := ParseTemplate(text, reading)
 			filled := template.Substitute(func(*Ref) Template { return Literal("{x}") })

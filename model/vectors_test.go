@@ -56,7 +56,7 @@ func TestPlaceholderSyntaxVectors(t *testing.T) {
 		Output *Malformed
 	}](t, "placeholder_syntax") {
 		var got *Malformed
-		if m, found := CheckPlaceholders(v.Input); found {
+		if m, found := checkPlaceholders(v.Input); found {
 			got = &m
 		}
 		same(t, v.Input, got, v.Output)

@@ -6,7 +6,6 @@
 package reconcile
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -230,54 +229,4 @@ func (p *Project) RepositoryFolder() string {
 
 func (p *Project) snapshot() *store.Snapshot {
 	return store.NewSnapshot(p.Scope, p.options.FollowLinks)
-}
-
-// Lock makes this the scope's one writer until [Project.Unlock], and recovers
-// an interrupted apply. Whatever writes takes the lock itself; take it earlier
-// to keep other writers from getting between a plan and its apply.
-func (p *Project) Lock(ctx context.Context) error {
-	if p.writer != nil {
-		return nil
-	}
-	if !filepath.IsAbs(p.Scope.StateDir()) {
-		return errNoHome
-	}
-	writer, err := txn.Open(ctx, p.Scope.StateDir(), func() { p.options.Progress("waiting for another skmcp to finish here") })
-	if err != nil {
-		return err
-	}
-	if p.writer = writer; writer.Recovered != nil {
-		p.reportRecovery(writer.Recovered)
-	}
-	return nil
-}
-
-func (p *Project) reportRecovery(recovery *txn.Recovery) {
-	if recovery.Finished {
-		p.options.Progress("recovered: the interrupted apply had written every file, so it stands")
-		return
-	}
-	p.options.Progress("recovered: the interrupted apply is rolled back")
-	for _, path := range recovery.Kept {
-		p.options.Progress(p.Scope.Show(path) + " was edited since, and is left as it is; its earlier bytes are in " + recovery.Backups)
-	}
-}
-
-// Unlock lets other writers in again.
-func (p *Project) Unlock() {
-	if p.writer != nil {
-		_ = p.writer.Close() // the system releases the lock with the process at the latest
-		p.writer = nil
-	}
-}
-
-// locked runs write as the scope's writer.
-func (p *Project) locked(ctx context.Context, write func() error) error {
-	if p.writer == nil {
-		if err := p.Lock(ctx); err != nil {
-			return err
-		}
-		defer p.Unlock()
-	}
-	return write()
 }

@@ -53,9 +53,6 @@ type Session struct {
 	broker    *Broker
 	id, token string
 	servers   map[string]Resolve
-	ctx       context.Context
-	cancel    context.CancelFunc
-	running   sync.WaitGroup
 
 	bind     sync.Once
 	bound    chan struct{}
@@ -100,7 +97,6 @@ func (b *Broker) NewSession(servers map[string]Resolve) (*Session, error) {
 		return nil, errors.New("the broker is closed")
 	}
 	s := &Session{broker: b, id: randomHex(8), token: randomHex(32), servers: maps.Clone(servers), bound: make(chan struct{})}
-	s.ctx, s.cancel = context.WithCancel(b.ctx)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.sessions[s.id] = s
@@ -129,15 +125,6 @@ func (s *Session) Shim(name string) (argv []string, env map[string]string) {
 	return slices.Concat(s.broker.self, []string{helperShim, s.broker.socket, s.id, name}), map[string]string{tokenVariable: s.token}
 }
 
-// Close withdraws the token, and returns when the session's servers are gone.
-func (s *Session) Close() {
-	s.broker.mu.Lock()
-	delete(s.broker.sessions, s.id)
-	s.broker.mu.Unlock()
-	s.cancel()
-	s.running.Wait()
-}
-
 func (b *Broker) accept() {
 	for {
 		conn, err := b.listener.AcceptUnix()
@@ -157,9 +144,8 @@ func (b *Broker) handle(conn *net.UnixConn) {
 	frames := &frameWriter{out: conn}
 	s, greeting, err := b.admit(conn)
 	if err == nil {
-		defer s.running.Done()
 		// A shim that has stopped reading must not hold up Close.
-		defer context.AfterFunc(s.ctx, func() { _ = conn.SetWriteDeadline(time.Now().Add(2 * timeToExit)) })()
+		defer context.AfterFunc(b.ctx, func() { _ = conn.SetWriteDeadline(time.Now().Add(2 * timeToExit)) })()
 		if err = s.serve(conn, frames, greeting); err != nil {
 			err = fmt.Errorf("%s: %w", greeting.Server, err)
 		}
@@ -175,8 +161,7 @@ func (b *Broker) handle(conn *net.UnixConn) {
 	_ = frames.write(frameExit, []byte{byte(status)})
 }
 
-// admit returns the session whose id and token a connection has, with the
-// connection counted as running in it.
+// admit returns the session whose id and token a connection has.
 func (b *Broker) admit(conn *net.UnixConn) (*Session, hello, error) {
 	_ = conn.SetReadDeadline(time.Now().Add(timeToIdentify))
 	stopWatching := context.AfterFunc(b.ctx, func() { _ = conn.CloseRead() })
@@ -194,7 +179,6 @@ func (b *Broker) admit(conn *net.UnixConn) (*Session, hello, error) {
 	if s == nil || subtle.ConstantTimeCompare([]byte(s.token), []byte(greeting.Token)) != 1 {
 		return nil, greeting, errors.New("refused: the id and token are not those of a live session")
 	}
-	s.running.Add(1)
 	return s, greeting, nil
 }
 
@@ -207,7 +191,7 @@ func (s *Session) verify(conn *net.UnixConn) error {
 	case <-s.bound:
 	case <-time.After(timeToIdentify):
 		return errors.New("refused: no agent was started for this session")
-	case <-s.ctx.Done():
+	case <-s.broker.ctx.Done():
 		return errRunEnded
 	}
 	if !runsUnder(pid, s.agentPID) {
@@ -225,7 +209,7 @@ func (s *Session) serve(conn *net.UnixConn, frames *frameWriter, greeting hello)
 	if resolve == nil {
 		return errors.New("this session has no such server")
 	}
-	ctx, cancel := context.WithCancel(s.ctx)
+	ctx, cancel := context.WithCancel(s.broker.ctx)
 	defer cancel()
 	go func() {
 		defer cancel()

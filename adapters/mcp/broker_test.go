@@ -96,8 +96,7 @@ func TestBrokerRefuses(t *testing.T) {
 		t.Error("a refused connection had its values resolved")
 		return model.Endpoint{}, nil
 	}}
-	mine, other, closed := offer(t, broker, servers["one"]), offer(t, broker, servers["one"]), offer(t, broker, servers["one"])
-	closed.Close()
+	mine, other := offer(t, broker, servers["one"]), offer(t, broker, servers["one"])
 	argv, env := mine.Shim("one")
 	otherArgv, _ := other.Shim("one")
 	wrong := map[string]string{}
@@ -106,7 +105,6 @@ func TestBrokerRefuses(t *testing.T) {
 	}
 	wantFailure(t, withEnv(command(argv), wrong), "refused: the id and token")
 	wantFailure(t, withEnv(command(otherArgv), env), "refused: the id and token")
-	wantFailure(t, shim(closed, "one"), "refused: the id and token")
 	wantFailure(t, command(argv), "did not pass on")
 	wantFailure(t, shim(mine, "two"), "no such server")
 
@@ -176,12 +174,11 @@ func TestBrokerPassesOnFailuresMasked(t *testing.T) {
 	}
 }
 
-func TestAServerEndsWithItsShimSessionOrBroker(t *testing.T) {
+func TestAServerEndsWithItsShimOrBroker(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(*exec.Cmd, *mcp.Session, *mcp.Broker){
-		"shim":    func(cmd *exec.Cmd, _ *mcp.Session, _ *mcp.Broker) { _ = cmd.Process.Kill() },
-		"session": func(_ *exec.Cmd, session *mcp.Session, _ *mcp.Broker) { session.Close() },
-		"broker":  func(_ *exec.Cmd, _ *mcp.Session, broker *mcp.Broker) { _ = broker.Close() },
+	for name, end := range map[string]func(*exec.Cmd, *mcp.Broker){
+		"shim":   func(cmd *exec.Cmd, _ *mcp.Broker) { _ = cmd.Process.Kill() },
+		"broker": func(_ *exec.Cmd, broker *mcp.Broker) { _ = broker.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -191,7 +188,7 @@ func TestAServerEndsWithItsShimSessionOrBroker(t *testing.T) {
 			cmd := shim(session, "one")
 			start(t, cmd)
 			pid := awaitPID(t, pidFile)
-			end(cmd, session, broker)
+			end(cmd, broker)
 			awaitDeath(t, pid)
 			if cmd.Wait() == nil {
 				t.Error("the shim exited as if all were well")

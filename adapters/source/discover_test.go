@@ -157,7 +157,7 @@ server: []
 }
 
 func TestTheRetryLeavesBlockScalarsAlone(t *testing.T) {
-	presets, warnings, err := ParsePresets("f", "g", []byte(`version: 1
+	presets, _, warnings, err := parsePresets("f", "g", []byte(`version: 1
 servers:
   - rules: |- # a: b
       a: {x}
@@ -227,7 +227,7 @@ func FuzzPresets(f *testing.F) {
 		}
 		found := droppedRootKeys("f", doc)
 		for _, p := range presets {
-			found = append(append(found, LintPreset(p)...), droppedKeys(p)...)
+			found = append(append(found, lintPreset(p)...), droppedKeys(p)...)
 		}
 		for _, d := range found {
 			if d.Line == 0 || strings.ContainsAny(d.Error(), "\x1b\r") {

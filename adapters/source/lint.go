@@ -30,7 +30,7 @@ const (
 func (c *Catalog) Lint() model.Diagnostics {
 	found := slices.Clone(c.findings)
 	for i, preset := range c.Presets {
-		found = append(append(found, LintPreset(preset)...), droppedKeys(preset)...)
+		found = append(append(found, lintPreset(preset)...), droppedKeys(preset)...)
 		if first := c.index[preset.Path()][0]; first != i {
 			found = append(found, c.repeated(first, i, model.Warning).WithCode(codeRepeatedName))
 		}
@@ -48,13 +48,13 @@ func (c *Catalog) Lint() model.Diagnostics {
 	return found
 }
 
-// LintPreset returns SkillKeeper's warnings in its order, then the errors for
+// lintPreset returns SkillKeeper's warnings in its order, then the errors for
 // malformed placeholders, then a warning for each field with ${NAME}.
-func LintPreset(p model.Preset) model.Diagnostics {
+func lintPreset(p model.Preset) model.Diagnostics {
 	return LintDefinition(p.Definition, model.AsPreset, p.File, p.Node)
 }
 
-// LintDefinition is [LintPreset] for a definition that stands at node in file.
+// LintDefinition is lintPreset for a definition that stands at node in file.
 // In place, ${NAME} means what it seems to and is no finding.
 func LintDefinition(definition model.Definition, reading model.Reading, file string, node model.Value) model.Diagnostics {
 	l := linter{Definition: definition, reading: reading, file: file, node: node}

@@ -67,7 +67,7 @@ func says(t *testing.T, err error, parts ...string) {
 func TestHashVectors(t *testing.T) {
 	for _, v := range vectors(t, "hash") {
 		for form, src := range map[string]string{"": v.YAML, " with a BOM": "\ufeff" + v.YAML, " with CRLF": crlf(v.YAML)} {
-			presets, warnings, err := ParsePresets("mcp.yml", "", []byte(src))
+			presets, _, warnings, err := parsePresets("mcp.yml", "", []byte(src))
 			if err != nil {
 				t.Errorf("%s%s: %v", v.ID, form, err)
 				continue
@@ -92,7 +92,7 @@ func crlf(text string) string { return strings.NewReplacer("\r\n", "\r\n", "\n",
 
 func TestInvalidVectors(t *testing.T) {
 	for _, v := range vectors(t, "invalid") {
-		presets, _, err := ParsePresets("mcp.yml", "", []byte(v.YAML))
+		presets, _, _, err := parsePresets("mcp.yml", "", []byte(v.YAML))
 		if err == nil || presets != nil {
 			t.Errorf("%s: accepted", v.ID)
 		} else if d := model.Diagnose(err)[0]; !strings.HasPrefix(d.Message, v.Path) || d.Hint == "" || d.Line == 0 && v.YAML != "" {
@@ -103,10 +103,10 @@ func TestInvalidVectors(t *testing.T) {
 
 func TestLintVectors(t *testing.T) {
 	for _, v := range vectors(t, "lint") {
-		presets, _, err := ParsePresets("mcp.yml", "", []byte(v.YAML))
+		presets, _, _, err := parsePresets("mcp.yml", "", []byte(v.YAML))
 		must(t, err)
 		var codes []string
-		for _, d := range LintPreset(presets[0]) {
+		for _, d := range lintPreset(presets[0]) {
 			if d.Line == 0 || d.File != "mcp.yml" {
 				t.Errorf("%s: no position in %v", v.ID, d)
 			}

@@ -171,16 +171,16 @@ func wholeNumber(v model.Value) (int, bool) {
 // formatVersion is the newest version of each file that this release reads.
 const formatVersion = 1
 
-// ErrNewer marks the error for a file that a later release wrote. Such a file
+// errNewer marks the error for a file that a later release wrote. Such a file
 // must not be overwritten.
-var ErrNewer = errors.New("written by a newer release")
+var errNewer = errors.New("written by a newer release")
 
 // IsNewer reports whether err is about a file that a later release wrote.
-func IsNewer(err error) bool { return errors.Is(err, ErrNewer) }
+func IsNewer(err error) bool { return errors.Is(err, errNewer) }
 
 type newerError struct{ model.Diagnostic }
 
-func (e newerError) Is(target error) bool { return target == ErrNewer }
+func (e newerError) Is(target error) bool { return target == errNewer }
 func (e newerError) Unwrap() []error      { return []error{e.Diagnostic} }
 
 // refuseNewer returns an error if version is above ours. Nothing else is

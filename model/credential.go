@@ -14,22 +14,25 @@ type Credential struct {
 	Name string
 }
 
-type credentialPatterns struct {
-	password, userinfo, assigned, bearer, token, stand *regexp.Regexp
+// pattern compiles on first use, since most runs need few of them.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-var credentialForms = sync.OnceValue(func() credentialPatterns {
-	return credentialPatterns{
-		password: regexp.MustCompile(`://[^/\s:@"']*:([^\s"']+)@[\w\[]`),
-		userinfo: regexp.MustCompile(`https?://([^/\s:@"']{16,})@`),
-		assigned: regexp.MustCompile(`([A-Za-z][\w.-]*)\\*["']?(?:=|:\s*|\s+=\s*)(?:\\*"([^"\\]+)|'([^']+)|(?:(?i:bearer|basic|token) )?([^\s"'&;,\\]+))`),
-		bearer:   regexp.MustCompile(`(?i)(?:\b(bearer)|\B--?(?:api-?key|token|password|secret)) +([^\s"'\\]{6,})`),
-		token: regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k[-_]|pplx-|napi_|npm_|sbp_|hf_|tvly-|ntn_|lin_api_|AKIA|AIza)[\w-]{12,}` +
-			`|\beyJ[\w-]{8,}\.[\w-]+\.[\w-]+|[\w-]*[A-Za-z0-9]{28}[\w-]*=*`),
-		// What people write where a secret is to go.
-		stand: regexp.MustCompile(`^(?:\$\{?[A-Z_][A-Z0-9_]*\}?|[$@]?\{.*\}|\$\(.*|%\w+%|<.*|.*\.\.\.|[*xX]+|(?i:your[-_ ].*|true|false|none|null|yes|no|on|off|0|1)|(?:~|\.\.?)?/[\w./-]*/[\w.-]+\.\w+|(?:~|\.\.?)/.*|[A-Z]:\\.*)$`),
-	}
-})
+var (
+	passwordForm = pattern(`://[^/\s:@"']*:([^\s"']+)@[\w\[]`)
+	userinfoForm = pattern(`https?://([^/\s:@"']{16,})@`)
+	assignedForm = pattern(`([A-Za-z][\w.-]*)\\*["']?(?:=|:\s*|\s+=\s*)(?:\\*"([^"\\]+)|'([^']+)|(?:(?i:bearer|basic|token) )?([^\s"'&;,\\]+))`)
+	bearerForm   = pattern(`(?i)(?:\b(bearer)|\B--?(?:api-?key|token|password|secret)) +([^\s"'\\]{6,})`)
+	tokenForm    = pattern(`\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k[-_]|pplx-|napi_|npm_|sbp_|hf_|tvly-|ntn_|lin_api_|AKIA|AIza)[\w-]{12,}` +
+		`|\beyJ[\w-]{8,}\.[\w-]+\.[\w-]+|[\w-]*[A-Za-z0-9]{28}[\w-]*=*`)
+	// What people write where a secret is to go.
+	standInForm = pattern(`^(?:\$\{?[A-Z_][A-Z0-9_]*\}?|[$@]?\{.*\}|\$\(.*|%\w+%|<.*|.*\.\.\.|[*xX]+|(?i:your[-_ ].*|true|false|none|null|yes|no|on|off|0|1)|(?:~|\.\.?)?/[\w./-]*/[\w.-]+\.\w+|(?:~|\.\.?)/.*|[A-Z]:\\.*)$`)
+)
+
+func isStandIn(text string) bool {
+	return text[0] == '<' && !strings.Contains(text, "\n") || standInForm().MatchString(text)
+}
 
 // FindCredentials returns the parts of text that look like secrets, in order
 // and without overlap. key is the variable, header or key that holds the text;
@@ -41,7 +44,7 @@ func FindCredentials(key, previous, text string) []Credential {
 	var found []Credential
 	add := func(start, end int, name string) {
 		overlaps := func(c Credential) bool { return c.Start < end && start < c.End }
-		if start < end && !credentialForms().stand.MatchString(text[start:end]) && !slices.ContainsFunc(found, overlaps) {
+		if start < end && !isStandIn(text[start:end]) && !slices.ContainsFunc(found, overlaps) {
 			found = append(found, Credential{start, end, SnakeCase(name)})
 		}
 	}
@@ -53,18 +56,18 @@ func FindCredentials(key, previous, text string) []Credential {
 	}
 	// The cheap tests keep the patterns off the bulk of ordinary arguments.
 	if strings.Contains(text, "://") && strings.Contains(text, "@") {
-		for _, at := range credentialForms().password.FindAllStringSubmatchIndex(text, -1) {
+		for _, at := range passwordForm().FindAllStringSubmatchIndex(text, -1) {
 			if !isPortAndPath(text[at[2]:at[3]]) {
 				add(at[2], at[3], "password")
 			}
 		}
-		for _, at := range credentialForms().userinfo.FindAllStringSubmatchIndex(text, -1) {
+		for _, at := range userinfoForm().FindAllStringSubmatchIndex(text, -1) {
 			add(at[2], at[3], "token")
 		}
 	}
 	if hasCredentialWord(text) {
 		findAssigned(text, add)
-		for _, at := range credentialForms().bearer.FindAllStringSubmatchIndex(text, -1) {
+		for _, at := range bearerForm().FindAllStringSubmatchIndex(text, -1) {
 			if prose := at[2] >= 0 && strings.Trim(text[at[4]:at[5]], "abcdefghijklmnopqrstuvwxyz.,") == ""; !prose {
 				add(at[4], at[5], "token")
 			}
@@ -72,7 +75,7 @@ func FindCredentials(key, previous, text string) []Credential {
 	}
 	// A digest looks like a token, but its name gives it away.
 	if name := strings.ToLower(key); hasLongWord(text) && !strings.Contains(name, "sha256") && !strings.Contains(name, "checksum") && !strings.Contains(name, "digest") {
-		for _, at := range credentialForms().token.FindAllStringIndex(text, -1) {
+		for _, at := range tokenForm().FindAllStringIndex(text, -1) {
 			pinned := at[0] > 0 && (strings.ContainsRune("@#", rune(text[at[0]-1])) || strings.HasSuffix(text[:at[0]], "sha256:"))
 			if !pinned && strings.ContainsAny(text[at[0]:at[1]], "0123456789") {
 				add(at[0], at[1], "token")
@@ -87,8 +90,8 @@ func FindCredentials(key, previous, text string) []Credential {
 // of a harmless name too, as in --url=https://host?key=1.
 func findAssigned(text string, add func(start, end int, name string)) {
 	const mostNames = 1000
-	for from, n := 0, 0; n < mostNames; n++ {
-		at := credentialForms().assigned.FindStringSubmatchIndex(text[from:])
+	for from, n := 0, 0; n < mostNames && strings.ContainsAny(text[from:], "=:"); n++ {
+		at := assignedForm().FindStringSubmatchIndex(text[from:])
 		if at == nil {
 			return
 		}

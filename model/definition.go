@@ -114,7 +114,7 @@ func mapValue(m map[string]string) Value {
 	for key, text := range m {
 		members = append(members, Pair(key, StringValue(text)))
 	}
-	return ObjectValue(ObjectValue(members...).SortedMembers()...)
+	return Value{Kind: Object, Members: Value{Members: members}.SortedMembers()}
 }
 
 // Text is one field of a definition that may hold placeholders.

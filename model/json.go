@@ -11,7 +11,9 @@ import (
 
 // AppendJSON appends v as compact JSON with sorted keys. This is the canonical
 // form that SkillKeeper hashes.
-func (v Value) AppendJSON(out []byte) []byte {
+func (v Value) AppendJSON(out []byte) []byte { return v.appendJSON(out) }
+
+func (v *Value) appendJSON(out []byte) []byte {
 	switch v.Kind {
 	case Absent, Null:
 		return append(out, "null"...)
@@ -23,18 +25,18 @@ func (v Value) AppendJSON(out []byte) []byte {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = v.Items[i].AppendJSON(out)
+			out = v.Items[i].appendJSON(out)
 		}
 		return append(out, ']')
 	case Object:
 		out = append(out, '{')
-		members := v.SortedMembers()
-		for i := range members {
-			if i > 0 {
+		var room [fewKeys]int
+		for n, i := range v.keyOrder(room[:0]) {
+			if n > 0 {
 				out = append(out, ',')
 			}
-			out = append(AppendJSONString(out, members[i].Key), ':')
-			out = members[i].Value.AppendJSON(out)
+			out = append(AppendJSONString(out, v.Members[i].Key), ':')
+			out = v.Members[i].Value.appendJSON(out)
 		}
 		return append(out, '}')
 	default:

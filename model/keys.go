@@ -37,8 +37,12 @@ func (k Keys) with(steps []string) Keys {
 
 // Select returns the part of an object that the set covers.
 func (k Keys) Select(v Value) Value {
-	whole := func(m Member) bool { below, listed := k[m.Key]; return listed && below == nil }
-	if !slices.ContainsFunc(v.Members, func(m Member) bool { return !whole(m) }) {
+	whole := func(key string) bool { below, listed := k[key]; return listed && below == nil }
+	covered := 0
+	for covered < len(v.Members) && whole(v.Members[covered].Key) {
+		covered++
+	}
+	if covered == len(v.Members) {
 		return v
 	}
 	all := v.Members
@@ -48,7 +52,7 @@ func (k Keys) Select(v Value) Value {
 			if m.Value = below.Select(m.Value); len(m.Value.Members) > 0 {
 				v.Members = append(v.Members, m)
 			}
-		} else if whole(m) {
+		} else if whole(m.Key) {
 			v.Members = append(v.Members, m)
 		}
 	}

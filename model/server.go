@@ -141,7 +141,7 @@ func SettingsValue(settings []Setting, text func(Template) Value) Value {
 	for i, setting := range settings {
 		members[i] = Pair(setting.Name, text(setting.Value))
 	}
-	return ObjectValue(members...)
+	return Value{Kind: Object, Members: members}
 }
 
 // Endpoint is a server with every value resolved, ready to start or dial.

@@ -64,9 +64,20 @@ func StringsValue(texts []string) Value {
 }
 
 // ObjectValue returns an object of the members that are not Absent, in order.
-// It takes the slice over.
 func ObjectValue(members ...Member) Value {
-	return Value{Kind: Object, Members: slices.DeleteFunc(members, func(m Member) bool { return m.Value.Kind == Absent })}
+	present := 0
+	for i := range members {
+		if members[i].Value.Kind != Absent {
+			present++
+		}
+	}
+	kept := slices.Grow([]Member(nil), present)
+	for i := range members {
+		if members[i].Value.Kind != Absent {
+			kept = append(kept, members[i])
+		}
+	}
+	return Value{Kind: Object, Members: kept}
 }
 
 // Pair returns a member without a position.
@@ -106,7 +117,10 @@ func (v Value) With(key string, value Value) Value {
 	case value.Kind == Absent && i < 0:
 		return v
 	case value.Kind == Absent:
-		v.Members = slices.DeleteFunc(slices.Clone(v.Members), func(m Member) bool { return m.Key == key })
+		v.Members = slices.Concat(v.Members[:i], v.Members[i+1:])
+		if v.index(key) >= 0 {
+			v.Members = slices.DeleteFunc(v.Members, func(m Member) bool { return m.Key == key })
+		}
 	case i < 0:
 		v = Value{Kind: Object, Line: v.Line, Column: v.Column, Members: append(slices.Clip(v.Members), Pair(key, value))}
 	default:
@@ -164,16 +178,37 @@ func equal(a, b *Value) bool {
 			return false
 		}
 	}
-	left, right := a.Members, b.Members
-	if !slices.EqualFunc(left, right, func(l, r Member) bool { return l.Key == r.Key }) {
-		left, right = a.SortedMembers(), b.SortedMembers()
+	if len(a.Members) > 0 && !equalMembers(a, b) {
+		return false
 	}
-	for i := range left {
-		if left[i].Key != right[i].Key || !equal(&left[i].Value, &right[i].Value) {
+	return a.Text == b.Text || a.Kind == Null || a.Kind == Number && canonicalNumber(a.Text) == canonicalNumber(b.Text)
+}
+
+func equalMembers(a, b *Value) bool {
+	var left, right [fewKeys]int
+	order := b.keyOrder(right[:0])
+	for n, i := range a.keyOrder(left[:0]) {
+		if l, r := &a.Members[i], &b.Members[order[n]]; l.Key != r.Key || !equal(&l.Value, &r.Value) {
 			return false
 		}
 	}
-	return a.Text == b.Text || a.Kind == Null || a.Kind == Number && canonicalNumber(a.Text) == canonicalNumber(b.Text)
+	return true
+}
+
+// fewKeys is how many keys an entry seldom exceeds. Up to there, nothing is allocated to compare them.
+const fewKeys = 12
+
+// keyOrder appends the members' indexes in the byte order of their keys.
+func (v *Value) keyOrder(order []int) []int {
+	sorted := true
+	for i := range v.Members {
+		order = append(order, i)
+		sorted = sorted && (i == 0 || v.Members[i-1].Key <= v.Members[i].Key)
+	}
+	if !sorted {
+		slices.SortStableFunc(order, func(i, j int) int { return strings.Compare(v.Members[i].Key, v.Members[j].Key) })
+	}
+	return order
 }
 
 // canonicalNumber gives every spelling of a number one text, without rounding
@@ -193,35 +228,44 @@ func canonicalNumber(text string) string {
 	return n.Text('g', 120)
 }
 
-// Repeated returns the first key that an object in v holds twice.
+// Repeated returns the later of two members that an object in v has under one key.
 func (v Value) Repeated() (Member, bool) {
-	lastOf := make(map[string]int, len(v.Members))
-	for i := range v.Members {
-		lastOf[v.Members[i].Key] = i
-	}
-	for i := range v.Members {
-		if last := lastOf[v.Members[i].Key]; last != i {
-			return v.Members[last], true
-		}
-		if m, ok := v.Members[i].Value.Repeated(); ok {
-			return m, true
-		}
-	}
-	for i := range v.Items {
-		if m, ok := v.Items[i].Repeated(); ok {
-			return m, true
-		}
+	if m := v.repeated(); m != nil {
+		return *m, true
 	}
 	return Member{}, false
 }
 
+func (v *Value) repeated() *Member {
+	var room [fewKeys]int
+	order := v.keyOrder(room[:0])
+	for n, i := range order {
+		m := &v.Members[i]
+		if n > 0 && v.Members[order[n-1]].Key == m.Key {
+			return m
+		}
+		if inner := m.Value.repeated(); inner != nil {
+			return inner
+		}
+	}
+	for i := range v.Items {
+		if inner := v.Items[i].repeated(); inner != nil {
+			return inner
+		}
+	}
+	return nil
+}
+
 // SortedMembers returns an object's members in the byte order of their keys.
 func (v Value) SortedMembers() []Member {
-	byKey := func(a, b Member) int { return strings.Compare(a.Key, b.Key) }
-	if slices.IsSortedFunc(v.Members, byKey) {
+	var room [fewKeys]int
+	order := v.keyOrder(room[:0])
+	if slices.IsSorted(order) {
 		return v.Members
 	}
-	sorted := slices.Clone(v.Members)
-	slices.SortStableFunc(sorted, byKey)
+	sorted := make([]Member, len(order))
+	for n, i := range order {
+		sorted[n] = v.Members[i]
+	}
 	return sorted
 }

@@ -45,22 +45,38 @@ func Compare(desired *Desired, options Options) (*Plan, *Work, error) {
 	c.checkValues()
 	c.findRenames()
 	c.claimBlocks()
-	for _, t := range c.targets {
-		c.compareTarget(t)
+	found := c.findEntries()
+	c.makeRoom(found)
+	for i, t := range c.targets {
+		c.compareTarget(t, found[i])
 	}
-	c.findStrays()
+	c.findStrays(found)
 	c.judge()
-	slices.SortStableFunc(c.plan.Changes, func(a, b Change) int { return strings.Compare(a.Instance, b.Instance) })
+	c.plan.Changes = sortedByInstance(c.plan.Changes)
 	slices.SortStableFunc(c.plan.Notes, func(a, b Note) int { return strings.Compare(a.Instance, b.Instance) })
 	c.plan.summarize()
 	return c.plan, c.work, c.problems.Err()
+}
+
+// sortedByInstance is stable. Changes are large, so it sorts their indexes and moves each once.
+func sortedByInstance(changes []Change) []Change {
+	order := make([]int, len(changes))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(strings.Compare(changes[a].Instance, changes[b].Instance), a-b) })
+	sorted := make([]Change, len(changes))
+	for n, i := range order {
+		sorted[n] = changes[i]
+	}
+	return sorted
 }
 
 func recordOrder(a, b model.Record) int { return strings.Compare(a.Name, b.Name) }
 
 // record returns a target's record of that name, or nil.
 func (t *Target) record(name string) *model.Record {
-	if i, found := slices.BinarySearchFunc(t.Records, model.Record{Name: name}, recordOrder); found {
+	if i := sortSearch(len(t.Records), name, func(i int) string { return t.Records[i].Name }); i >= 0 {
 		return &t.Records[i]
 	}
 	return nil
@@ -114,7 +130,7 @@ func (c *comparison) note(t *Target, instance, message string) {
 	c.plan.Notes = append(c.plan.Notes, Note{DetailNote, instance, t.Agent.Name(), message})
 }
 
-func (c *comparison) compareTarget(t *Target) {
+func (c *comparison) compareTarget(t *Target, found []finding) {
 	if !c.options.selectsAgent(t) {
 		return
 	}
@@ -123,14 +139,14 @@ func (c *comparison) compareTarget(t *Target) {
 	records := make([]model.Record, 0, len(wants))
 	for i := range wants {
 		w := &wants[i]
-		key, record := w.Instance.Key, t.record(w.Instance.Name)
+		key, record := w.Instance.Key, found[i].record
 		switch {
 		case !c.options.Selects(key, w.Instance.Name):
 			if record != nil && w.installed() {
 				records = append(records, *record)
 			}
 		case w.installed():
-			records = append(records, c.compareWant(t, w, record))
+			records = append(records, c.compareWant(t, w, found[i]))
 		case w.Skip != "":
 			c.plan.Notes = append(c.plan.Notes, Note{SkippedNote, key, t.Agent.Name(), fmt.Sprintf("%s is skipped for %s, which %s", key, t.Agent.Name(), w.Skip)})
 		default:
@@ -247,7 +263,7 @@ func (c *comparison) unambiguous(container *Container, member *model.Member) boo
 
 // sortSearch returns the index of name among n sorted names, or -1.
 func sortSearch(n int, name string, nameAt func(int) string) int {
-	i, found := sort.Find(n, func(i int) int { return cmp.Compare(name, nameAt(i)) })
+	i, found := sort.Find(n, func(i int) int { return strings.Compare(name, nameAt(i)) })
 	if !found {
 		return -1
 	}

@@ -11,9 +11,7 @@ type observation struct {
 	target *Target
 	want   *Want
 	slot   slot
-	// member and record are nil where there is none.
-	member *model.Member
-	record *model.Record
+	finding
 	values values
 	// entry is what is to be written: the want's, with inline values filled in.
 	entry model.Value
@@ -24,35 +22,28 @@ type observation struct {
 }
 
 // compareWant plans one row of the design's table, and returns the record that the ledger is to have.
-func (c *comparison) compareWant(t *Target, w *Want, record *model.Record) model.Record {
-	o := observation{target: t, want: w, record: record, entry: w.Entry, wanted: w.meaning}
-	o.slot.name = w.Instance.Name
-	o.member, o.slot.container = t.Find(o.slot.name)
+func (c *comparison) compareWant(t *Target, w *Want, found finding) model.Record {
+	o := observation{target: t, want: w, slot: slot{found.container, w.Instance.Name}, finding: found, entry: w.Entry, wanted: w.meaning}
 	next := c.nextRecord(t, w)
-	if o.member != nil && !c.unambiguous(o.slot.container, o.member) {
+	if o.member != nil && !o.settled && !c.unambiguous(o.container, o.member) {
 		return next
 	}
 	o.values = c.valuesOf(t, w)
 	if w.inline {
 		o.fillInline()
-		c.work.Private[o.slot.container] = true
+		c.work.Private[o.container] = true
 	}
-	o.owned = t.Agent.Owned().With(next.Keys)
-	if record != nil {
-		o.owned = o.owned.With(record.Keys)
-	}
-	if o.member != nil {
-		o.owned = o.owned.With(c.keysLeftBehind(&o))
-		o.actual = o.owned.Select(t.Agent.Meaning(o.member.Value))
-	}
-	o.rules = c.compareRules(t, w, record, next)
-	same := o.actual.Equal(o.wanted)
+	o.rules = c.compareRules(t, w, o.record, next)
+	same := o.settled || c.compareEntry(&o)
 	action, reason := c.classify(&o, same)
 	if action != Conflict {
 		c.store(t, w, o.values)
 	}
 	if action == "" {
 		return next
+	}
+	if o.settled {
+		c.compareEntry(&o) // for the parts that the change shows
 	}
 	c.plan.Changes = append(c.plan.Changes, c.explain(&o, action, reason))
 	if c.options.Takeover {
@@ -67,9 +58,22 @@ func (c *comparison) compareWant(t *Target, w *Want, record *model.Record) model
 	return next
 }
 
+// compareEntry selects our part of the entry, and reports whether it is as wanted.
+func (c *comparison) compareEntry(o *observation) bool {
+	o.owned = o.target.Agent.Owned().With(o.want.record.Keys)
+	if o.record != nil {
+		o.owned = o.owned.With(o.record.Keys)
+	}
+	if o.member != nil {
+		o.owned = o.owned.With(c.keysLeftBehind(o))
+		o.actual = o.owned.Select(o.target.Agent.Meaning(o.member.Value))
+	}
+	return o.actual.Equal(o.wanted)
+}
+
 // keysLeftBehind returns the keys that were written for agents which now leave the entry to this one.
 func (c *comparison) keysLeftBehind(o *observation) (pointers []string) {
-	for _, other := range c.others(o.target, o.slot.container) {
+	for _, other := range c.others(o.target, o.container) {
 		if record := other.record(o.slot.name); record != nil && record.Ours() && c.leaves(other, record) {
 			pointers = append(pointers, o.owned.Outside(other.Agent.Owned().With(record.Keys).Select(o.member.Value))...)
 		}
@@ -142,7 +146,7 @@ func (c *comparison) classify(o *observation, same bool) (Action, Reason) {
 		return Update, Local
 	case !same || o.rules.differs():
 		return Update, o.whoChangedIt()
-	case o.values.pending() || c.needsApproval(w) || w.inline && o.slot.container.Exposed:
+	case o.values.pending() || c.needsApproval(w) || w.inline && o.container.Exposed:
 		return Update, Local
 	}
 	return "", ""

@@ -32,7 +32,9 @@ func (c *comparison) explain(o *observation, action Action, reason Reason) Chang
 	}
 	change.Fields = d.fields
 	if change.Whole {
-		change.Fields = append(change.Fields, c.describe(w.Instance)...)
+		if change.Fields = c.describe(w.Instance); len(d.fields) > 0 {
+			change.Fields = append(d.fields, change.Fields...)
+		}
 		native := differ{file: d.file, mask: d.mask}
 		native.diff(nil, o.formerNative(action), w.Instance.Native[t.Agent.Name()], w.Instance.Native[t.Agent.Name()])
 		change.Fields = append(change.Fields, native.fields...)
@@ -51,13 +53,13 @@ func (c *comparison) explain(o *observation, action Action, reason Reason) Chang
 
 // differFor masks what any agent stores under the entry's name, since another may have written the entry.
 func (c *comparison) differFor(o *observation) differ {
-	d := differ{file: o.slot.container.File, opaque: o.want.inline}
+	d := differ{file: o.container.File, opaque: o.want.inline}
 	if o.member == nil && o.rules.before == nil && len(o.rules.remove) == 0 {
 		return d // there is nothing old to show
 	}
 	for _, t := range c.targets {
 		d.mask.Secrets = append(d.mask.Secrets, secretsIn(t.Stored[o.slot.name])...)
-		if record := t.record(o.slot.name); record != nil && record.Inline && slices.Contains(t.Places, o.slot.container) {
+		if record := t.record(o.slot.name); record != nil && record.Inline && slices.Contains(t.Places, o.container) {
 			d.opaque = true
 		}
 	}
@@ -86,7 +88,7 @@ func (c *comparison) cause(o *observation, reason Reason) string {
 		add("not yet approved on this machine", c.needsApproval(o.want))
 		add("needs a stored value", len(o.values.missing) > 0)
 		add("a stored value changes", len(o.values.set) > 0)
-		add("its stored values are not private enough", o.values.exposed || o.want.inline && o.slot.container.Exposed)
+		add("its stored values are not private enough", o.values.exposed || o.want.inline && o.container.Exposed)
 	}
 	return strings.Join(causes, "; ")
 }
@@ -110,7 +112,7 @@ func (c *comparison) addNotes(o *observation, reason Reason) {
 func (c *comparison) describe(instance *model.Instance) []Field {
 	fields, known := c.described[instance]
 	if !known {
-		fields = Describe(instance)
+		fields = slices.Clip(Describe(instance)) // changes share it, and append to it
 		c.described[instance] = fields
 	}
 	return fields

@@ -36,8 +36,8 @@ func (t *Target) homes(key string) []*RulesFile {
 }
 
 func (t *Target) hasBlocks() bool {
-	return slices.ContainsFunc(slices.Concat([]*RulesFile{t.RulesWrite}, t.RulesKeep, t.RulesStale),
-		func(file *RulesFile) bool { return file != nil && len(file.Blocks) > 0 })
+	has := func(file *RulesFile) bool { return file != nil && len(file.Blocks) > 0 }
+	return has(t.RulesWrite) || slices.ContainsFunc(t.RulesKeep, has) || slices.ContainsFunc(t.RulesStale, has)
 }
 
 // claimBlocks finds every block that some agent still needs, before any is removed.

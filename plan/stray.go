@@ -8,14 +8,17 @@ import (
 )
 
 // findStrays lists what is not ours, once for each container.
-func (c *comparison) findStrays() {
+func (c *comparison) findStrays(found [][]finding) {
 	var seen []*Container
-	for _, t := range c.targets {
+	for n, t := range c.targets {
 		for _, container := range t.Places {
 			if !c.options.selectsAgent(t) || slices.Contains(seen, container) {
 				continue
 			}
 			seen = append(seen, container)
+			if !c.options.Policy.FailOnUnmanaged && allSettled(container, found[n]) {
+				continue
+			}
 			readers := append([]*Target{t}, c.others(t, container)...)
 			for i := range container.entries {
 				if container.index[container.entries[i].Key] == i {
@@ -26,9 +29,19 @@ func (c *comparison) findStrays() {
 	}
 }
 
+// allSettled reports whether a container holds nothing but entries that are as wanted.
+func allSettled(container *Container, found []finding) bool {
+	settled := 0
+	for i := range found {
+		if found[i].settled && found[i].container == container {
+			settled++
+		}
+	}
+	return settled == len(container.entries)
+}
+
 func (c *comparison) checkEntry(readers []*Target, container *Container, member *model.Member) {
 	strict := c.options.Policy.FailOnUnmanaged && !c.destroy
-	stray := Stray{Name: member.Key, Agent: readers[0].Agent.Name(), File: container.File, Line: int(member.Line), Drift: strict}
 	managed, rest := false, member.Value
 	for _, t := range readers {
 		w, record := c.want(t, member.Key), t.record(member.Key)
@@ -49,6 +62,7 @@ func (c *comparison) checkEntry(readers []*Target, container *Container, member 
 			return
 		}
 	}
+	stray := Stray{Name: member.Key, Agent: readers[0].Agent.Name(), File: container.File, Line: int(member.Line), Drift: strict}
 	if !managed {
 		if c.options.Selects(member.Key, member.Key) {
 			c.plan.Strays = append(c.plan.Strays, stray)

@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/skmcp/skmcp/adapters/store"
 	"github.com/skmcp/skmcp/adapters/txn"
@@ -107,15 +109,16 @@ func (r *Run) commit(ctx context.Context) error {
 }
 
 func (r *Run) write(ctx context.Context) error {
-	edits, err := r.stage(ctx)
-	if err != nil {
-		return err
-	}
-	// Approving comes first, so that no entry is ever in place without it.
+	// Approving ends before the commit, so that no entry is ever in place without it.
+	var approving sync.WaitGroup
+	var approvalErr error
 	if whole, _ := r.approvable(); len(whole) > 0 {
-		if err := r.project.Approve(ctx, whole); err != nil {
-			return err
-		}
+		approving.Go(func() { approvalErr = r.project.Approve(ctx, whole) })
+	}
+	edits, err := r.stage(ctx)
+	approving.Wait()
+	if err = cmp.Or(err, approvalErr); err != nil {
+		return err
 	}
 	label := "apply"
 	if r.request.Destroy {

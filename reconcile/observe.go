@@ -19,6 +19,7 @@ type observation struct {
 	view  *view
 	// shared leaves the params files closed.
 	shared  bool
+	laidOut []agent.Layout
 	targets []*target
 	places  []*place
 	rules   []*rulesFile
@@ -35,17 +36,40 @@ func (o *observation) planTargets() []*plan.Target {
 	return targets
 }
 
+// layouts returns the layout of every agent, each with a ledger folder of its own.
+func (o *observation) layouts() []agent.Layout {
+	if o.laidOut == nil {
+		if o.view.ignores != nil {
+			o.learnIgnores()
+		}
+		o.laidOut = layoutsOf(o.scope, o.view)
+		for i, dir := range ledgerDirs(o.view.Snapshot, o.laidOut) {
+			o.laidOut[i].LedgerDir = dir
+		}
+	}
+	return o.laidOut
+}
+
+// readAhead does, before the manifest is known, what any plan will need: it
+// reads the files of the agents that have a ledger. Errors wait for their turn.
+func (o *observation) readAhead() {
+	for _, layout := range o.layouts() {
+		if ledger := o.view.visible(filepath.Join(layout.LedgerDir, model.LedgerFile)); ledger != nil {
+			if file := o.view.visible(layout.Write.Path); file != nil {
+				_, _ = ledger.Read(model.MaxYAMLBytes)
+				o.view.keepConfig(configKey{file, layout.Syntax, layout.Write.Container})
+			}
+		}
+	}
+}
+
 // locate finds the files of each agent that is wanted or has a ledger. It reads none of their servers yet.
 func (o *observation) locate(wanted func(agent string) bool) error {
-	if o.view.ignores != nil {
-		o.learnIgnores()
-	}
-	layouts := layoutsOf(o.scope, o.view)
 	var problems []error
-	for i, dir := range ledgerDirs(o.view.Snapshot, layouts) {
-		a := agent.All()[i]
-		t := &target{agent: a, layout: layouts[i], wanted: wanted(a.Name()), paths: map[*store.File]string{}}
-		t.Agent, t.Note, t.layout.LedgerDir = a, t.layout.Note, dir
+	for i, layout := range o.layouts() {
+		a, dir := agent.All()[i], layout.LedgerDir
+		t := &target{agent: a, layout: layout, wanted: wanted(a.Name()), paths: map[*store.File]string{}}
+		t.Agent, t.Note = a, layout.Note
 		ledger := filepath.Join(dir, model.LedgerFile)
 		if t.wanted || o.view.visible(ledger) != nil || !o.shared && o.view.visible(filepath.Join(dir, model.ParamsFile)) != nil {
 			problems = append(problems, o.add(t))
@@ -79,6 +103,7 @@ type existence struct{ *view }
 
 func (e existence) OwnText(path string) bool                      { return e.Exists(path) }
 func (existence) FrontMatter(string) string                       { return "" }
+func (existence) ObjectAt(string, ...string) model.Value          { return model.Value{} }
 func (existence) Config(string, model.Syntax, string) model.Value { return model.Value{} }
 
 func (o *observation) add(t *target) (err error) {
@@ -149,12 +174,13 @@ func (o *observation) readPlaces() error {
 }
 
 // readPlace also fills in the places that are nested in p.
-func (o *observation) readPlace(p *place) (err error) {
+func (o *observation) readPlace(p *place) error {
 	if err := o.view.damaged[p.file]; err != nil {
 		return err
 	}
-	if p.config, err = parseConfig(p.file, p.layout.Syntax, p.Place.Container); err != nil {
-		return err
+	parsed := o.view.config(configKey{p.file, p.layout.Syntax, p.Place.Container})
+	if p.config = parsed.config; parsed.err != nil {
+		return parsed.err
 	}
 	all := model.Value{Kind: model.Object, Members: p.config.Entries}
 	for _, inner := range o.places {

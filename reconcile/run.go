@@ -68,8 +68,7 @@ type Run struct {
 // nothing that the manifest names, and unless Fetch is set needs no network.
 func (p *Project) Plan(ctx context.Context, request Request) (*Run, error) {
 	r := &Run{project: p, request: request, snapshot: p.snapshot()}
-	var err error
-	if r.sheet, err = p.readSheet(r.snapshot); err != nil {
+	if err := r.read(ctx); err != nil {
 		return nil, err
 	}
 	if request.Fetch {
@@ -87,6 +86,25 @@ func (p *Project) Plan(ctx context.Context, request Request) (*Run, error) {
 	return r, nil
 }
 
+// read parses the manifest, and meanwhile the agents' files.
+func (r *Run) read(ctx context.Context) (err error) {
+	if r.sheet, err = r.project.locateSheet(r.snapshot); err != nil {
+		return err
+	}
+	if !r.sheet.manifestFile.Exists {
+		return r.project.noManifest()
+	}
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		if r.seen, err = r.newObservation(ctx); err == nil {
+			r.seen.readAhead()
+		}
+	})
+	r.sheet.parse()
+	reading.Wait()
+	return err
+}
+
 // compute plans the run's sheet.
 func (r *Run) compute(ctx context.Context) (err error) {
 	if r.request.Destroy {
@@ -97,8 +115,10 @@ func (r *Run) compute(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if r.seen, err = r.newObservation(ctx); err != nil {
-		return err
+	if r.seen == nil {
+		if r.seen, err = r.newObservation(ctx); err != nil {
+			return err
+		}
 	}
 	if err := r.observe(); err != nil {
 		return err

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/skmcp/skmcp/adapters/agent"
 	"github.com/skmcp/skmcp/adapters/edit"
@@ -37,9 +38,7 @@ func (p *Project) readSheet(snapshot *store.Snapshot) (*sheet, error) {
 	if !s.manifestFile.Exists {
 		return nil, p.noManifest()
 	}
-	if s.parse(); s.manifest == nil {
-		return nil, s.problems
-	}
+	s.parse()
 	return s, nil
 }
 
@@ -109,14 +108,31 @@ func (s *sheet) edits() []model.Edit {
 // instances fills in every declaration, and reports all that is wrong with the manifest and the lock.
 func (s *sheet) instances() ([]model.Instance, error) {
 	problems := append(slices.Clone(s.problems), s.checkLock()...)
-	instances := make([]model.Instance, 0, len(s.manifest.Instances))
-	for i := range s.manifest.Instances {
-		instance, found := s.fill(&s.manifest.Instances[i])
-		if found.Err() == nil && instance.Key != "" {
-			instances = append(instances, instance)
-		}
-		problems = append(problems, found...)
+	declarations := s.manifest.Instances
+	instances, found := make([]model.Instance, len(declarations)), make([]model.Diagnostics, len(declarations))
+	var filling sync.WaitGroup
+	const batch = 64
+	for from := 0; from < len(declarations); from += batch {
+		filling.Go(func() {
+			for i := from; i < min(from+batch, len(declarations)); i++ {
+				if declarations[i].Server != nil {
+					instances[i], found[i] = s.fill(&declarations[i])
+				}
+			}
+		})
 	}
+	for i := range declarations { // in turn, since a preset's source may have to be read
+		if declarations[i].Server == nil {
+			instances[i], found[i] = s.fill(&declarations[i])
+		}
+	}
+	filling.Wait()
+	for i := range found {
+		if problems = append(problems, found[i]...); found[i].Err() != nil {
+			instances[i].Key = ""
+		}
+	}
+	instances = slices.DeleteFunc(instances, func(instance model.Instance) bool { return instance.Key == "" })
 	if problems.Err() != nil {
 		return instances, append(problems, s.warnings...)
 	}

@@ -52,6 +52,9 @@ func (r *Run) draftFiles() (*staging, error) {
 	for i, p := range r.seen.places {
 		if d := s.drafts[p.file]; byFile[d][0] == p {
 			splicing.Go(func() { problems[i] = s.spliceEntries(d, byFile[d]) })
+			if len(r.work.Entries[&p.Container]) > 0 && p.config != nil {
+				splicing.Go(func() { d.file.Digest() }) // the edit will need it, and the file may be large
+			}
 		}
 	}
 	splicing.Wait()

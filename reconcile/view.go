@@ -14,7 +14,7 @@ import (
 // view is a snapshot with each file parsed once. It implements [agent.Files].
 type view struct {
 	*store.Snapshot
-	configs  map[configKey]*edit.Config
+	configs  map[configKey]parsedConfig
 	guidance map[*store.File]*edit.Guidance
 	// damaged has the files that could not be parsed, so that a large one is refused once.
 	damaged map[*store.File]error
@@ -24,11 +24,17 @@ type view struct {
 
 type configKey struct {
 	file      *store.File
+	syntax    model.Syntax
 	container string
 }
 
+type parsedConfig struct {
+	config *edit.Config
+	err    error
+}
+
 func newView(snapshot *store.Snapshot) *view {
-	return &view{Snapshot: snapshot, configs: map[configKey]*edit.Config{}, guidance: map[*store.File]*edit.Guidance{}, damaged: map[*store.File]error{}}
+	return &view{Snapshot: snapshot, configs: map[configKey]parsedConfig{}, guidance: map[*store.File]*edit.Guidance{}, damaged: map[*store.File]error{}}
 }
 
 // hidden reports whether a file is out of sight.
@@ -74,17 +80,37 @@ func (v *view) Config(path string, syntax model.Syntax, key string) model.Value 
 	if file == nil {
 		return model.Value{}
 	}
-	config := v.configs[configKey{file, key}]
-	if config == nil {
-		var err error
-		if config, err = parseConfig(file, syntax, key); err != nil {
-			if config = (&edit.Config{}); key == "" {
-				v.damaged[file] = err
-			}
+	parsed := v.keepConfig(configKey{file, syntax, key})
+	if parsed.err != nil {
+		if key == "" {
+			v.damaged[file] = parsed.err
 		}
-		v.configs[configKey{file, key}] = config
+		return model.Value{Kind: model.Object}
 	}
-	return model.Value{Kind: model.Object, Members: config.Entries}
+	return model.Value{Kind: model.Object, Members: parsed.config.Entries}
+}
+
+func (v *view) ObjectAt(path string, keys ...string) model.Value {
+	file := v.visible(path)
+	if file == nil {
+		return model.Value{}
+	}
+	data, _ := file.Read(model.MaxNativeBytes) // a file that cannot be read looks absent
+	return edit.JSONObjectAt(data, keys...)
+}
+
+// config parses a file unless that was done. It keeps nothing, so it may run side by side.
+func (v *view) config(key configKey) parsedConfig {
+	parsed, known := v.configs[key]
+	if !known {
+		parsed.config, parsed.err = parseConfig(key.file, key.syntax, key.container)
+	}
+	return parsed
+}
+
+func (v *view) keepConfig(key configKey) parsedConfig {
+	v.configs[key] = v.config(key)
+	return v.configs[key]
 }
 
 func parseConfig(file *store.File, syntax model.Syntax, container string) (*edit.Config, error) {

@@ -108,7 +108,7 @@ func claudeObstacles(scope model.Scope, files Files) obstacle {
 	if scope.Global {
 		return nil
 	}
-	project := files.Config(claudeState(scope), model.JSON, "projects").Get(scope.Root)
+	project := files.ObjectAt(claudeState(scope), "projects", scope.Root)
 	local := files.Config(filepath.Join(scope.Root, ".claude", "settings.local.json"), model.JSON, "")
 	declined := append(project.Get("disabledMcpjsonServers").Strings(), local.Get("disabledMcpjsonServers").Strings()...)
 	return func(name string, _ model.Value) string {
@@ -197,9 +197,8 @@ func claudeDoubles(start *Start, offers []Offer) []string {
 	for _, dir := range slices.Backward(upwards(start.Dir, func(string) bool { return false })) {
 		containers = append(containers, start.Files.Config(filepath.Join(dir, ".mcp.json"), model.JSON, "mcpServers"))
 	}
-	projects := start.Files.Config(claudeState(start.Scope), model.JSON, "projects")
 	for _, dir := range slices.Backward(upwards(start.Dir, start.isRepository)) {
-		containers = append(containers, projects.Get(dir, "mcpServers"))
+		containers = append(containers, start.Files.ObjectAt(claudeState(start.Scope), "projects", dir, "mcpServers"))
 	}
 	for _, given := range start.options("--mcp-config") {
 		values := []string{given.value}

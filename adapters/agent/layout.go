@@ -15,6 +15,8 @@ type Files interface {
 	FrontMatter(path string) string
 	// Config returns the object under a top-level key of a config file, or its root for "".
 	Config(path string, syntax model.Syntax, key string) model.Value
+	// ObjectAt returns one object deep in a JSON file that may be large.
+	ObjectAt(path string, keys ...string) model.Value
 }
 
 // Place is an object that holds servers.

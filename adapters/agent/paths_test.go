@@ -16,6 +16,7 @@ type written []string
 func (w written) Exists(path string) bool                       { return slices.Contains(w, path) }
 func (w written) OwnText(path string) bool                      { return w.Exists(path) }
 func (written) FrontMatter(string) string                       { return "" }
+func (written) ObjectAt(string, ...string) model.Value          { return model.Value{} }
 func (written) Config(string, model.Syntax, string) model.Value { return model.Value{} }
 
 func TestPaths(t *testing.T) {

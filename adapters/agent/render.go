@@ -97,7 +97,7 @@ func (r *renderer) joinedScopes(client *model.Client) model.Value {
 
 // common renders the entry that most agents share, and the further members given.
 func (r *renderer) common(server *model.Server, further ...model.Member) model.Value {
-	members := make([]model.Member, 0, 4+len(further))
+	members := make([]model.Member, 0, 8)
 	if server.Type == model.Stdio {
 		members = append(members, pair("args", r.list("args", server.Args)), pair("command", r.text("command", server.Command)),
 			pair("env", r.settings("env", server.Env)), pair("type", model.StringValue(string(server.Type))))

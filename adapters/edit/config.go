@@ -102,7 +102,7 @@ func (c *Config) pending(changes []Change) (changeSet, error) {
 	for _, change := range changes {
 		pending[change.Name] = change.Value
 	}
-	present := make(map[string]*model.Value, len(pending))
+	present := make(map[string]*model.Value, min(len(pending), len(c.Entries)))
 	for i := range c.Entries {
 		entry := &c.Entries[i]
 		want, changed := pending[entry.Key]

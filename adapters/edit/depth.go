@@ -112,13 +112,29 @@ func tooDeepTOML(src []byte) int {
 	return -1
 }
 
+// notable are the bytes that may end a string or be wrong in one.
+var notable = func() (set [256]bool) {
+	for c := range set {
+		set[c] = c < ' ' || c == '"' || c == '\'' || c == '\\'
+	}
+	return set
+}()
+
+// skipPlain returns the offset of the next notable byte, or one at or past the end.
+func skipPlain(src []byte, at int) int {
+	for uint(at) < uint(len(src)) && !notable[src[at]] {
+		at++
+	}
+	return at
+}
+
 // quotedEnd returns the end of the TOML or JSON string that opens at start.
 func quotedEnd(src []byte, start int) int {
 	quote, length := src[start], 1
 	if start+2 < len(src) && src[start+1] == quote && src[start+2] == quote {
 		length = 3
 	}
-	for at := start + length; at < len(src); at++ {
+	for at := skipPlain(src, start+length); at < len(src); at = skipPlain(src, at+1) {
 		switch c := src[at]; {
 		case c == '\\' && quote == '"':
 			at++

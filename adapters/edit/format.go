@@ -132,7 +132,8 @@ func valueObstacle(key string, v model.Value, syntax model.Syntax, depth int) st
 		return fmt.Sprintf("%q holds a number that this kind of file cannot", key)
 	}
 	members := v.SortedMembers()
-	for i, m := range members {
+	for i := range members {
+		m := &members[i]
 		if i > 0 && members[i-1].Key == m.Key {
 			return fmt.Sprintf("the key %q is given twice", m.Key)
 		}

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/skmcp/skmcp/model"
@@ -38,6 +39,24 @@ func (c *Config) parseJSON() (err error) {
 	r.members.room, r.items.room = make([]model.Member, o.size.members), make([]model.Value, o.size.items)
 	c.Entries, c.HasContainer = r.value().Members, true
 	return nil
+}
+
+// JSONObjectAt returns the object under a path of keys, or an Absent value if there
+// is none or the file is damaged. Its lines count from its own start. Nothing else is built.
+func JSONObjectAt(src []byte, path ...string) model.Value {
+	for _, key := range path {
+		outline, err := validateJSON("", src, key)
+		if err != nil || outline.container < 0 {
+			return model.Value{}
+		}
+		span := outline.root.items[outline.container].value
+		src = src[span.start:span.end]
+	}
+	c, err := ParseConfig("", src, model.JSON, "")
+	if err != nil {
+		return model.Value{}
+	}
+	return model.Value{Kind: model.Object, Members: c.Entries}
 }
 
 // jsonReader takes values from text that the scanner has accepted.
@@ -83,20 +102,18 @@ func (r *jsonReader) value() model.Value {
 	v := model.Value{Line: r.line}
 	switch c {
 	case '{':
-		start := len(r.members.open)
+		start := r.members.open
 		for r.at++; r.next() != '}'; {
 			line := r.line
 			_, key := r.scalar()
-			m := model.Member{Key: key, Line: line, Value: r.value()}
-			r.members.open = append(r.members.open, m)
+			r.members.push(model.Member{Key: key, Line: line, Value: r.value()})
 		}
 		r.at++
 		v.Kind, v.Members = model.Object, r.members.close(start)
 	case '[':
-		start := len(r.items.open)
+		start := r.items.open
 		for r.at++; r.next() != ']'; {
-			item := r.value()
-			r.items.open = append(r.items.open, item)
+			r.items.push(r.value())
 		}
 		r.at++
 		v.Kind, v.Items = model.Array, r.items.close(start)
@@ -129,20 +146,28 @@ func (r *jsonReader) scalar() (model.Kind, string) {
 	return kind, r.text[start:r.at]
 }
 
-// listArena cuts many short lists from one allocation.
+// listArena cuts all lists from one allocation, which has room for exactly their elements.
 type listArena[T model.Member | model.Value] struct {
-	open []T // the elements of the lists still being read, innermost last
 	room []T
+	// open counts the elements of the lists still being read. They are stacked from the end of room.
+	open int
+}
+
+func (a *listArena[T]) push(element T) {
+	a.open++
+	a.room[len(a.room)-a.open] = element
 }
 
 // close returns the open elements from start on as a list of their own.
 func (a *listArena[T]) close(start int) []T {
-	n := len(a.open) - start
+	stacked := a.room[len(a.room)-a.open : len(a.room)-start]
+	n := len(stacked)
 	if n == 0 {
 		return nil
 	}
+	slices.Reverse(stacked)
 	list := a.room[:n:n]
-	copy(list, a.open[start:])
-	a.open, a.room = a.open[:start], a.room[n:]
+	copy(list, stacked)
+	a.open, a.room = start, a.room[n:]
 	return list
 }

@@ -36,11 +36,27 @@ type jsonScanner struct {
 
 // scanJSON validates src and finds the root's member with the given key.
 func scanJSON(file string, src []byte, key string) (jsonOutline, error) {
-	if len(src) >= skimJSONFrom {
-		if offset := tooDeepJSON(src); offset >= 0 {
-			return jsonOutline{}, tooDeepError(positionAt(file, src, offset))
-		}
+	if len(src) < skimJSONFrom {
+		return validateJSON(file, src, key)
 	}
+	// The skim refuses sooner, and side by side it costs a valid file no time.
+	type result struct {
+		outline jsonOutline
+		err     error
+	}
+	validated := make(chan result, 1)
+	go func() {
+		outline, err := validateJSON(file, src, key)
+		validated <- result{outline, err}
+	}()
+	if offset := tooDeepJSON(src); offset >= 0 {
+		return jsonOutline{}, tooDeepError(positionAt(file, src, offset))
+	}
+	r := <-validated
+	return r.outline, r.err
+}
+
+func validateJSON(file string, src []byte, key string) (jsonOutline, error) {
 	mark, _ := cutBOM(src)
 	s := jsonScanner{file: file, key: key, src: src, at: len(mark)}
 	s.container, s.comment, s.trailingComma = -1, -1, -1
@@ -78,7 +94,9 @@ func (s *jsonScanner) peek() byte {
 	for at < len(src) {
 		switch c := src[at]; c {
 		case ' ', '\n', '\t', '\r':
-			at++
+			for at++; uint(at) < uint(len(src)) && src[at] == ' '; { // most of an indented file
+				at++
+			}
 		case '/', '#':
 			s.at = at
 			if at = jsonCommentEnd(src, at); at < 0 {
@@ -229,9 +247,8 @@ func unescapeJSON(quoted []byte) (text string) {
 
 func (s *jsonScanner) quoted() bool {
 	src := s.src
-	for at := s.at + 1; at < len(src); at++ {
+	for at := skipPlain(src, s.at+1); at < len(src); at = skipPlain(src, at+1) {
 		switch c := src[at]; {
-		case c > '"' && c != '\\':
 		case c == '"':
 			s.at = at + 1
 			return true

@@ -69,6 +69,8 @@ func (c *Config) addRoot(e *splicer, changes changeSet, added *model.Added, seed
 		out, added.Newline = append(out, e.eol...), true
 	}
 	root := model.ObjectValue(append(slices.Clone(seed), c.newContainer(changes))...)
+	const usualEntry = 256
+	out = slices.Grow(out, usualEntry*len(changes))
 	return append(e.appendValue(out, root, place{unit: "  ", spread: true}), e.eol...)
 }
 

@@ -47,9 +47,10 @@ func ParseLedger(file string, src []byte) (model.Ledger, error) {
 
 // ParseLedgerExpecting returns what [ParseLedger] does. It is much quicker
 // where the file holds the expected records as [FormatLedger] writes them.
+// It takes the slice over.
 func ParseLedgerExpecting(file string, src []byte, expected []model.Record) (model.Ledger, error) {
 	records := inNameOrder(expected)
-	rest, matched := bytes.CutPrefix(src, appendRecords(make([]byte, 0, len(src)), records))
+	rest, matched := cutRecords(src, records)
 	if !matched || len(src) > model.MaxYAMLBytes {
 		return ParseLedger(file, src)
 	}
@@ -65,6 +66,18 @@ func ParseLedgerExpecting(file string, src []byte, expected []model.Record) (mod
 		record.Inline = record.Inline && record.Ours()
 	}
 	return model.Ledger{Records: lastOfEachName(records), Files: files}, nil
+}
+
+// cutRecords returns what follows the records, if src begins with them.
+func cutRecords(src []byte, records []model.Record) (rest []byte, matched bool) {
+	text := appendStart(nil, records)
+	for i := range records {
+		if src, matched = bytes.CutPrefix(src, text); !matched {
+			return nil, false
+		}
+		text = appendRecord(text[:0], &records[i])
+	}
+	return bytes.CutPrefix(src, append(text, '\n'))
 }
 
 // parseTrailer reads what follows the records, if that is our own key alone.
@@ -90,6 +103,9 @@ func inNameOrder(records []model.Record) []model.Record {
 		}
 		return a - b
 	})
+	if len(records) > 0 && slices.IsSorted(order) {
+		return records
+	}
 	sorted := slices.Grow([]model.Record(nil), len(records))
 	for _, i := range order {
 		sorted = append(sorted, records[i])

@@ -16,7 +16,12 @@ const (
 // in name order. What skmcp adds takes one line a record and one a file.
 func FormatLedger(ledger model.Ledger) []byte {
 	const perRecord = 256
-	out := appendRecords(make([]byte, 0, perRecord*(len(ledger.Records)+2)), inNameOrder(ledger.Records))
+	records := inNameOrder(ledger.Records)
+	out := appendStart(make([]byte, 0, perRecord*(len(records)+2)), records)
+	for i := range records {
+		out = appendRecord(out, &records[i])
+	}
+	out = append(out, '\n')
 	if len(ledger.Files) > 0 {
 		out = append(out, trailerStart...)
 	}
@@ -28,35 +33,36 @@ func FormatLedger(ledger model.Ledger) []byte {
 	return out
 }
 
-func appendRecords(out []byte, records []model.Record) []byte {
+func appendStart(out []byte, records []model.Record) []byte {
 	out = append(out, ledgerStart...)
 	if len(records) == 0 {
 		out = append(out, " []"...)
 	}
-	for i := range records {
-		record := &records[i]
-		lead := "\n- "
-		line := func(key, text string) {
-			out = append(append(append(out, lead...), key...), yamldoc.Scalar(text)...)
-			lead = "\n  "
-		}
-		if record.Remote != "" {
-			line("remote: ", record.Remote)
-		}
-		if record.Group != "" {
-			line("group: ", record.Group)
-		}
-		if record.Local != "" {
-			line("local: ", record.Local)
-		}
-		line("source: ", record.Source)
-		line("name: ", record.Name)
-		line("hash: ", record.Hash)
-		if record.Ours() {
-			out = appendOwnLine(out, record)
-		}
+	return out
+}
+
+func appendRecord(out []byte, record *model.Record) []byte {
+	lead := "\n- "
+	line := func(key, text string) {
+		out = append(append(append(out, lead...), key...), yamldoc.Scalar(text)...)
+		lead = "\n  "
 	}
-	return append(out, '\n')
+	if record.Remote != "" {
+		line("remote: ", record.Remote)
+	}
+	if record.Group != "" {
+		line("group: ", record.Group)
+	}
+	if record.Local != "" {
+		line("local: ", record.Local)
+	}
+	line("source: ", record.Source)
+	line("name: ", record.Name)
+	line("hash: ", record.Hash)
+	if record.Ours() {
+		out = appendOwnLine(out, record)
+	}
+	return out
 }
 
 func appendOwnLine(out []byte, record *model.Record) []byte {

@@ -51,6 +51,9 @@ type File struct {
 	read bool
 	data []byte
 	err  error
+
+	hashed sync.Once
+	digest string
 }
 
 // NewSnapshot returns an empty snapshot. In a project it refuses links that lead out, unless followLinks.

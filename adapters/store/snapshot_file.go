@@ -34,7 +34,8 @@ func (f *File) Digest() string {
 	if !f.Exists {
 		return ""
 	}
-	return model.Digest(f.data)
+	f.hashed.Do(func() { f.digest = model.Digest(f.data) })
+	return f.digest
 }
 
 // Stamp tells versions of a file apart without hashing its content, which may be secret.

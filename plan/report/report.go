@@ -105,19 +105,19 @@ func Count(n int, one, many string) string {
 
 // why says in words why a change is needed.
 func why(c *plan.Change) string {
-	at := model.Position{File: c.File, Line: c.Line}.String()
+	at := model.Position{File: c.File, Line: c.Line}.String
 	var words string
 	switch c.Reason {
 	case plan.Drift:
-		words = "edited outside skmcp (" + at + ")"
+		words = "edited outside skmcp (" + at() + ")"
 	case plan.Missing:
 		words = "missing from " + c.File
 	case plan.Identical:
 		words = "already there, and becomes ours"
 	case plan.Unmanaged:
-		words = "overwrites an unmanaged entry (" + at + ")"
+		words = "overwrites an unmanaged entry (" + at() + ")"
 		if c.Action == plan.Conflict {
-			words = "conflict with an unmanaged entry (" + at + ")"
+			words = "conflict with an unmanaged entry (" + at() + ")"
 		}
 	case plan.Definition:
 		words = "its definition changed"

@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +34,7 @@ type member struct {
 func (a *app) openBatch(recursive bool) (*batch, error) {
 	b := &batch{recursive: recursive}
 	if !recursive {
+		collectLate(100)
 		project, err := a.open()
 		b.members = []*member{{project: project}}
 		return b, err
@@ -43,7 +43,7 @@ func (a *app) openBatch(recursive bool) (*batch, error) {
 		return nil, usagef("--recursive searches for projects, so it does not go with --global")
 	}
 	// Every plan is kept to the end, so frequent collections find little to free.
-	debug.SetGCPercent(400)
+	collectLate(400)
 	projects, err := reconcile.OpenAll(a.options())
 	for _, project := range projects {
 		b.members = append(b.members, &member{project: project})

@@ -45,7 +45,7 @@ func ParseConfig(file string, src []byte, syntax model.Syntax, container string)
 		if line := firstConflictLine(src); line > 0 {
 			return nil, conflictError(file, line)
 		}
-		return nil, err
+		return nil, withUnseenCause(err, src, syntax)
 	}
 	return c, nil
 }

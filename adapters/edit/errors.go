@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"errors"
 	"unicode/utf8"
 
 	"github.com/skmcp/skmcp/model"
@@ -78,8 +79,31 @@ func tooDeepError(at model.Position) error {
 		WithHint("flatten or remove the value")
 }
 
+const mendByHand = "mend the file by hand, then run the command again"
+
 func syntaxError(at model.Position, language, cause string) error {
-	return model.Errorf(at, "invalid %s: %s", language, cause).WithHint("mend the file by hand, then run the command again")
+	return model.Errorf(at, "invalid %s: %s", language, cause).WithHint(mendByHand)
+}
+
+// withUnseenCause names what an editor does not show in the line of a syntax error.
+func withUnseenCause(err error, src []byte, syntax model.Syntax) error {
+	d, ok := errors.AsType[model.Diagnostic](err)
+	if !ok || d.Hint != mendByHand {
+		return err
+	}
+	number := 0
+	for line := range bytes.Lines(src) {
+		switch number++; {
+		case number < d.Line:
+			continue
+		case bytes.ContainsRune(line, '\u00a0'):
+			return d.WithHint("this line has a no-break space, which looks like a space: type a plain one")
+		case syntax == model.TOML && bytes.ContainsRune(trimLineEnd(line), '\r'):
+			return d.WithHint("its lines end in CR alone, which TOML does not allow: save it with LF or CRLF")
+		}
+		break
+	}
+	return err
 }
 
 func repeatedKeyError(at model.Position, key string) error {

@@ -161,6 +161,10 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 	}
 	wantRefusal(t, ".mcp.json", "limit of 200", holding(`{"a": `+strings.Repeat("[", 201)))
 	wantRefusal(t, ".codex/config.toml", "limit of 200", holding("a = "+strings.Repeat("[", 201)+strings.Repeat("]", 201)))
+	wantRefusal(t, ".mcp.json", "no-break space", holding("{\n\u00a0\u00a0\"mcpServers\": {}\n}"))
+	wantRefusal(t, ".codex/config.toml", "no-break space", holding("a = 1\nb\u00a0= 2\n"))
+	wantRefusal(t, ".codex/config.toml", "CR alone", holding("a = 1\rb = 2\r"))
+	wantRefusal(t, "mcp.project.yml", "no-break space", holding("version:\u00a01\nagents: [claude]\n"))
 	wantRefusal(t, "AGENTS.md", "closed", holding("<!-- SKILLKEEPER_START: local:inline; docs -->\nAsk.\n\n# Mine\n"))
 	wantRefusal(t, claudeLedger, "upgrade skmcp", holding("schema: 2\nservers: []\n"))
 	wantRefusal(t, claudeLedger, "upgrade skmcp", holding("schema: 1\nservers: []\nskmcp: {version: 2}\n"))

@@ -41,7 +41,13 @@ func syntaxError(file string, text []byte, err error) model.Diagnostic {
 	if context := failure.ContextMark; context.Line > 0 && context.Line < where.Line && leftOpen(failure) {
 		where.Line, where.Column = context.Line, context.Column
 	}
-	return model.Errorf(where, "invalid YAML: %s", message).WithHint("%s", syntaxHint(failure, lineOf(text, failure.Mark.Line)))
+	invalid := model.Errorf(where, "invalid YAML: %s", message)
+	for _, line := range []int{failure.Mark.Line, failure.Mark.Line - 1} { // a key without its space runs on into the next line
+		if bytes.ContainsRune(lineOf(text, line), '\u00a0') {
+			return invalid.WithHint("line %d has a no-break space, which looks like a space: type a plain one", line)
+		}
+	}
+	return invalid.WithHint("%s", syntaxHint(failure, lineOf(text, failure.Mark.Line)))
 }
 
 func leftOpen(failure *yaml.LoadError) bool {

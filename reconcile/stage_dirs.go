@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"path/filepath"
+	"strings"
 
 	"github.com/skmcp/skmcp/adapters/store"
 	"github.com/skmcp/skmcp/model"
@@ -25,7 +26,11 @@ func (o *observation) madeDirs() madeDirs {
 		}
 		// Nothing records the folders of a params file that stands alone, as with install: false.
 		if t.paramsFile.Exists && !t.ledgerFile.Exists && filepath.Dir(t.paramsFile.Path) == t.layout.LedgerDir {
-			add(t.paramsFile.Path, 2)
+			dirs := 2 // the agent's folder, and skills
+			if inner, inside := model.Within(o.scope.Root, t.paramsFile.Path); inside && !o.scope.Global {
+				dirs = strings.Count(inner, "/")
+			}
+			add(t.paramsFile.Path, dirs)
 		}
 	}
 	return made

@@ -38,6 +38,9 @@ to apply. A credential goes to .skmcp.params.yml, never into the manifest.`,
 		if err != nil {
 			return err
 		}
+		if cmd.Flags().Changed("timeout") && addition.Preset == "" {
+			return usagef("--timeout is for fetching a preset; for tool calls, give the instance timeout: in the manifest")
+		}
 		return runAdd(ctx, a, addition)
 	})
 	flags := cmd.Flags()

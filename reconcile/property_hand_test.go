@@ -127,5 +127,6 @@ func (w *world) editOurs(t *rapid.T) {
 		w.mixed[f.path] = true
 	case !theirs && len(w.snippets[f.path]) == 0:
 		check(t, os.Remove(w.sandbox.Path(w.prefix+f.path)))
+		w.deleted[f.path] = true
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -35,7 +36,9 @@ type world struct {
 	theirs   map[string]string
 	mixed    map[string]bool
 	snippets map[string][]string
-	serial   int
+	// deleted has the files of ours that were deleted by hand. One that comes back with nothing in it looks like ours.
+	deleted map[string]bool
+	serial  int
 }
 
 // TestRandomHistories explores further with -rapid.seed=0 -rapid.checks=5000.
@@ -72,7 +75,7 @@ func newWorld(t *rapid.T) *world {
 	w := &world{
 		sandbox: e2e.New(t), natives: projectNatives, guidance: projectGuidance,
 		manifest: drawnManifest{someAgents(t), map[string]*drawnInstance{}},
-		theirs:   map[string]string{}, mixed: map[string]bool{}, snippets: map[string][]string{},
+		theirs:   map[string]string{}, mixed: map[string]bool{}, deleted: map[string]bool{}, snippets: map[string][]string{},
 	}
 	if w.global = rapid.IntRange(0, 3).Draw(t, "global") == 3; w.global {
 		w.prefix, w.natives, w.guidance = "~/", globalNatives, globalGuidance
@@ -212,9 +215,15 @@ func (w *world) checkEntriesAsPlanned(t *rapid.T, p *plan.Plan, before, after ma
 	}
 }
 
+var skeletonKey = regexp.MustCompile(`"(mcpServers|servers|mcp)"`)
+
 func (w *world) checkTheirBytes(t *rapid.T, tree map[string]string) {
 	for name, theirs := range w.theirs {
 		rest, exists := tree[name]
+		if !exists && w.deleted[name] && strings.Trim(theirs, "{}: \r\n\t") == skeletonKey.FindString(theirs) {
+			delete(w.theirs, name)
+			continue
+		}
 		for word := range strings.FieldsFuncSeq(theirs, func(r rune) bool { return strings.ContainsRune("{}\r\n", r) }) {
 			if _, rest, exists = strings.Cut(rest, word); !exists {
 				break

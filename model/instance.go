@@ -224,13 +224,3 @@ func (i *Instance) StoredParams() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
-
-// SortedKeys returns a map's keys in byte order.
-func SortedKeys[V any](m map[string]V) []string {
-	keys := make([]string, 0, len(m))
-	for key := range m {
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
-	return keys
-}

@@ -91,6 +91,11 @@ type Policy struct {
 	ForbidLauncher bool
 }
 
+// LimitsInstances reports whether an instance could violate the policy.
+func (p Policy) LimitsInstances() bool {
+	return p.Hosts != nil || p.Commands != nil || p.ForbidLauncher
+}
+
 // Lock pins each git and manual source, with the presets in use.
 type Lock struct {
 	Sources map[string]LockedSource

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -52,24 +51,10 @@ func Compare(desired *Desired, options Options) (*Plan, *Work, error) {
 	}
 	c.findStrays(found)
 	c.judge()
-	c.plan.Changes = sortedByInstance(c.plan.Changes)
+	c.plan.Changes = model.SortedByName(c.plan.Changes, func(change *Change) string { return change.Instance })
 	slices.SortStableFunc(c.plan.Notes, func(a, b Note) int { return strings.Compare(a.Instance, b.Instance) })
 	c.plan.summarize()
 	return c.plan, c.work, c.problems.Err()
-}
-
-// sortedByInstance is stable. Changes are large, so it sorts their indexes and moves each once.
-func sortedByInstance(changes []Change) []Change {
-	order := make([]int, len(changes))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(strings.Compare(changes[a].Instance, changes[b].Instance), a-b) })
-	sorted := make([]Change, len(changes))
-	for n, i := range order {
-		sorted[n] = changes[i]
-	}
-	return sorted
 }
 
 func recordOrder(a, b model.Record) int { return strings.Compare(a.Name, b.Name) }

@@ -10,7 +10,6 @@ import (
 type observation struct {
 	target *Target
 	want   *Want
-	slot   slot
 	finding
 	values values
 	// entry is what is to be written: the want's, with inline values filled in.
@@ -21,9 +20,11 @@ type observation struct {
 	rules          rulesDiff
 }
 
+func (o *observation) slot() slot { return slot{o.container, o.want.Instance.Name} }
+
 // compareWant plans one row of the design's table, and returns the record that the ledger is to have.
 func (c *comparison) compareWant(t *Target, w *Want, found finding) model.Record {
-	o := observation{target: t, want: w, slot: slot{found.container, w.Instance.Name}, finding: found, entry: w.Entry, wanted: w.meaning}
+	o := observation{target: t, want: w, finding: found, entry: w.Entry, wanted: w.meaning}
 	next := c.nextRecord(t, w)
 	if o.member != nil && !o.settled && !c.unambiguous(o.container, o.member) {
 		return next
@@ -51,7 +52,7 @@ func (c *comparison) compareWant(t *Target, w *Want, found finding) model.Record
 	}
 	if action != Conflict {
 		if !same {
-			c.work.setEntry(o.slot, o.patch(c.work.current(o.slot, o.member)))
+			c.work.setEntry(o.slot(), o.patch(c.work.current(o.slot(), o.member)))
 		}
 		o.rules.apply(c.work)
 	}
@@ -74,7 +75,7 @@ func (c *comparison) compareEntry(o *observation) bool {
 // keysLeftBehind returns the keys that were written for agents which now leave the entry to this one.
 func (c *comparison) keysLeftBehind(o *observation) (pointers []string) {
 	for _, other := range c.others(o.target, o.container) {
-		if record := other.record(o.slot.name); record != nil && record.Ours() && c.leaves(other, record) {
+		if record := other.record(o.want.Instance.Name); record != nil && record.Ours() && c.leaves(other, record) {
 			pointers = append(pointers, o.owned.Outside(other.Agent.Owned().With(record.Keys).Select(o.member.Value))...)
 		}
 	}
@@ -132,7 +133,7 @@ func (c *comparison) classify(o *observation, same bool) (Action, Reason) {
 		return "", ""
 	case record == nil && same:
 		return Adopt, Identical
-	case record == nil && c.oursForAnother(t, o.slot):
+	case record == nil && c.oursForAnother(t, o.slot()):
 		return Update, Manifest
 	case record == nil && namesEither(c.options.Adopt, w.Instance.Key, w.Instance.Name):
 		return Update, Unmanaged

@@ -58,8 +58,8 @@ func (c *comparison) differFor(o *observation) differ {
 		return d // there is nothing old to show
 	}
 	for _, t := range c.targets {
-		d.mask.Secrets = append(d.mask.Secrets, secretsIn(t.Stored[o.slot.name])...)
-		if record := t.record(o.slot.name); record != nil && record.Inline && slices.Contains(t.Places, o.container) {
+		d.mask.Secrets = append(d.mask.Secrets, secretsIn(t.Stored[o.want.Instance.Name])...)
+		if record := t.record(o.want.Instance.Name); record != nil && record.Inline && slices.Contains(t.Places, o.container) {
 			d.opaque = true
 		}
 	}

@@ -59,7 +59,7 @@ func (c *comparison) findIn(t *Target) []finding {
 			continue
 		}
 		if _, repeated := f.member.Value.Repeated(); !repeated {
-			f.settled = c.compareEntry(&observation{target: t, want: w, slot: slot{f.container, w.Instance.Name}, finding: *f, wanted: w.meaning})
+			f.settled = c.compareEntry(&observation{target: t, want: w, finding: *f, wanted: w.meaning})
 		}
 	}
 	return found

@@ -15,7 +15,7 @@ import (
 // a narrowed plan must not look clean where the whole is not.
 func (c *comparison) judge() {
 	policy := c.options.Policy
-	if c.destroy || policy.Hosts == nil && policy.Commands == nil && !policy.ForbidLauncher {
+	if c.destroy || !policy.LimitsInstances() {
 		return
 	}
 	var agents []Agent

@@ -210,8 +210,8 @@ func (p *Project) Remove(ctx context.Context, keys []string) error {
 			return err
 		}
 		// An instance that does not parse is not listed, but can be removed.
-		if known, _ := p.Names(); s.problems.Err() == nil {
-			if err := checkNames(keys, known); err != nil {
+		if s.problems.Err() == nil {
+			if err := checkNames(keys, s.instanceKeys()); err != nil {
 				return err
 			}
 		}

@@ -84,8 +84,9 @@ func (r *Run) Apply(ctx context.Context) error {
 func (r *Run) commit(ctx context.Context) error {
 	const attempts = 5
 	moved := ""
-	if i := slices.IndexFunc(r.snapshot.Files(), (*store.File).Moved); i >= 0 {
-		moved = r.snapshot.Files()[i].Name
+	files := r.snapshot.Files()
+	if i := slices.IndexFunc(files, (*store.File).Moved); i >= 0 {
+		moved = files[i].Name
 	}
 	current := r
 	for range attempts {

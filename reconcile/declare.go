@@ -36,8 +36,7 @@ func (n *newInstance) agents() []string {
 	for _, e := range n.entries {
 		names = append(names, e.agent.Name())
 	}
-	all := agent.Names()
-	slices.SortFunc(names, func(a, b string) int { return slices.Index(all, a) - slices.Index(all, b) })
+	slices.SortFunc(names, agentOrder())
 	return slices.Compact(names)
 }
 

@@ -84,8 +84,7 @@ func (im *importer) find() error {
 			im.noteBareServers(o, t, p)
 		}
 	}
-	agents := Agents()
-	slices.SortFunc(im.present, func(a, b string) int { return slices.Index(agents, a) - slices.Index(agents, b) })
+	slices.SortFunc(im.present, agentOrder())
 	return checkNames(slices.Concat(im.request.Names, im.request.Skip), known)
 }
 

@@ -26,11 +26,11 @@ func (p *Project) StoredValues(instance *model.Instance) (map[string]string, err
 	}
 	// This only reads what an apply, with --follow-links if need be, has written.
 	snapshot := store.NewSnapshot(p.Scope, true)
-	for i, dir := range ledgerDirs(snapshot, layoutsOf(p.Scope, newView(snapshot))) {
+	for i, layout := range layoutsOf(p.Scope, newView(snapshot)) {
 		if len(values) == len(needed) || !slices.Contains(instance.Agents, agent.All()[i].Name()) {
 			continue
 		}
-		file, err := snapshot.Locate(filepath.Join(dir, model.ParamsFile))
+		file, err := snapshot.Locate(filepath.Join(layout.LedgerDir, model.ParamsFile))
 		if err != nil {
 			return nil, err
 		}

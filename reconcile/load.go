@@ -56,11 +56,19 @@ func (p *Project) Names() (instances, sources []string) {
 	if err != nil {
 		return nil, nil
 	}
+	return s.instanceKeys(), s.sourceNames()
+}
+
+func (s *sheet) instanceKeys() (keys []string) {
 	for _, d := range s.manifest.Instances {
-		instances = append(instances, d.Key)
+		keys = append(keys, d.Key)
 	}
+	return keys
+}
+
+func (s *sheet) sourceNames() (names []string) {
 	for _, from := range s.manifest.Sources {
-		sources = append(sources, from.Name)
+		names = append(names, from.Name)
 	}
-	return instances, sources
+	return names
 }

@@ -43,9 +43,6 @@ func (o *observation) layouts() []agent.Layout {
 			o.learnIgnores()
 		}
 		o.laidOut = layoutsOf(o.scope, o.view)
-		for i, dir := range ledgerDirs(o.view.Snapshot, o.laidOut) {
-			o.laidOut[i].LedgerDir = dir
-		}
 	}
 	return o.laidOut
 }

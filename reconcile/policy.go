@@ -22,7 +22,7 @@ func (r *Run) readPolicy() error {
 // ignoring an agent's file would let its native keys and launchers through.
 func (r *Run) judgeSkipped() error {
 	policy := r.options.Policy
-	if len(r.seen.skipped) == 0 || policy.Hosts == nil && policy.Commands == nil && !policy.ForbidLauncher {
+	if len(r.seen.skipped) == 0 || !policy.LimitsInstances() {
 		return nil
 	}
 	// A project with no files at all has every agent in sight. Nothing is read, so no link matters.

@@ -28,7 +28,7 @@ const (
 	lockName    = "mcp.lock.yml"
 
 	// DefaultFetchTimeout is how long one git source may take.
-	DefaultFetchTimeout = 2 * time.Minute
+	DefaultFetchTimeout = source.DefaultTimeout
 )
 
 // Options say where and how to work. The zero value is the project of the working directory.
@@ -115,9 +115,6 @@ func newProject(options Options) (*Project, error) {
 	}
 	if options.Progress == nil {
 		options.Progress = func(string) {}
-	}
-	if options.FetchTimeout == 0 {
-		options.FetchTimeout = DefaultFetchTimeout
 	}
 	scope := model.Scope{Global: options.Global, OS: runtime.GOOS, Env: make(map[string]string, len(options.Env))}
 	for _, variable := range options.Env {

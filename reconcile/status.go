@@ -70,15 +70,21 @@ func (r *Run) Statuses() []Status {
 			statuses = append(statuses, Status{Instance: stray.Name, Agent: stray.Agent, State: Unmanaged, File: stray.File})
 		}
 	}
-	agents := Agents()
+	byAgent := agentOrder()
 	slices.SortStableFunc(statuses, func(a, b Status) int {
-		return cmp.Or(strings.Compare(a.Instance, b.Instance), slices.Index(agents, a.Agent)-slices.Index(agents, b.Agent))
+		return cmp.Or(strings.Compare(a.Instance, b.Instance), byAgent(a.Agent, b.Agent))
 	})
 	return statuses
 }
 
 // Agents returns the name of every agent, in the order in which plans list them.
 func Agents() []string { return agent.Names() }
+
+// agentOrder compares the names of agents by their place in [Agents].
+func agentOrder() func(a, b string) int {
+	agents := Agents()
+	return func(a, b string) int { return slices.Index(agents, a) - slices.Index(agents, b) }
+}
 
 // CheckAgents returns an error for the first name that is no agent's.
 func CheckAgents(names []string) error {

@@ -110,10 +110,8 @@ type settings struct{ *view }
 
 func (s settings) Config(path string, syntax model.Syntax, key string) model.Value {
 	value := s.view.Config(path, syntax, key)
-	if value.Empty() && key == "" {
-		if _, err := parseConfig(s.visible(path), syntax, key); err != nil {
-			return model.Value{}
-		}
+	if value.Empty() && key == "" && s.config(configKey{s.visible(path), syntax, key}).err != nil {
+		return model.Value{}
 	}
 	return value
 }

@@ -145,10 +145,7 @@ func (s *sheet) moveRefs(request SyncRequest) error {
 }
 
 func (s *sheet) noSource(name string) error {
-	var names []string
-	for _, from := range s.manifest.Sources {
-		names = append(names, from.Name)
-	}
+	names := s.sourceNames()
 	if len(names) == 0 {
 		return model.Errorf(model.Position{File: s.manifestFile.Name}, "there is no source %q", name).WithHint(`declare it under sources, as in %s: {git: "https://example.com/mcps.git"}`, name)
 	}

@@ -63,31 +63,24 @@ func (t *target) hasForeignRecords() bool {
 	return slices.ContainsFunc(t.ledger.Records, func(r model.Record) bool { return !r.Ours() })
 }
 
-// ledgerDirs returns the folder of each agent's ledger. Teams often link
-// their agents' skills folders together; all but one agent then get a
-// subfolder, since a ledger does not say whose it is.
-func ledgerDirs(snapshot *store.Snapshot, layouts []agent.Layout) []string {
-	dirs := make([]string, len(layouts))
+// layoutsOf returns each agent's layout. Teams often link their agents' skills
+// folders together; all but one agent then keep their ledger in a subfolder,
+// since a ledger does not say whose it is.
+func layoutsOf(scope model.Scope, v *view) []agent.Layout {
+	var layouts []agent.Layout
 	owners := map[string]int{}
-	for i, layout := range layouts {
-		resolved, err := snapshot.Resolve(layout.LedgerDir)
+	for i, a := range agent.All() {
+		layout := a.Layout(scope, v)
+		layouts = append(layouts, layout)
+		resolved, err := v.Resolve(layout.LedgerDir)
 		if _, taken := owners[resolved]; err == nil && (!taken || resolved == layout.LedgerDir) {
 			owners[resolved] = i
 		}
 	}
 	for i, layout := range layouts {
-		dirs[i] = layout.LedgerDir
-		if resolved, err := snapshot.Resolve(layout.LedgerDir); err == nil && owners[resolved] != i {
-			dirs[i] = filepath.Join(dirs[i], ".skmcp", agent.All()[i].Name())
+		if resolved, err := v.Resolve(layout.LedgerDir); err == nil && owners[resolved] != i {
+			layouts[i].LedgerDir = filepath.Join(layout.LedgerDir, ".skmcp", agent.All()[i].Name())
 		}
-	}
-	return dirs
-}
-
-func layoutsOf(scope model.Scope, files agent.Files) []agent.Layout {
-	var layouts []agent.Layout
-	for _, a := range agent.All() {
-		layouts = append(layouts, a.Layout(scope, files))
 	}
 	return layouts
 }

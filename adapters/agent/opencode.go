@@ -118,7 +118,7 @@ func opencodeHandOver(start *Start, offers []Offer) (Handover, error) {
 	if err != nil {
 		return h, err
 	}
-	given := model.ObjectValue(slices.Clone(content.Entries)...)
+	given := model.ObjectValue(content.Entries...)
 	configured := map[string]bool{}
 	for _, servers := range append(opencodeContainers(start), given) {
 		for _, m := range slices.Concat(servers.Members, servers.Get("servers").Members) {

@@ -5,7 +5,6 @@ package edit
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 
 	"github.com/skmcp/skmcp/model"
@@ -58,8 +57,6 @@ type Change struct {
 
 // changeSet holds the new value of each key of an object that differs.
 type changeSet map[string]model.Value
-
-func (cs changeSet) keys() []string { return slices.Sorted(maps.Keys(cs)) }
 
 // Splice returns the file with all changes made, having checked that it means
 // what was asked and that every other entry means what it did. Of several
@@ -117,7 +114,7 @@ func (c *Config) pending(changes []Change) (changeSet, error) {
 		}
 		present[entry.Key] = &entry.Value
 	}
-	for _, name := range pending.keys() {
+	for _, name := range model.SortedKeys(pending) {
 		old, want := present[name], pending[name]
 		if old == nil && want.Kind == model.Absent || old != nil && old.Equal(want) {
 			delete(pending, name)

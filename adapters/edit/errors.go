@@ -5,14 +5,14 @@ import (
 	"errors"
 	"unicode/utf8"
 
+	"github.com/skmcp/skmcp/adapters/internal/textpos"
 	"github.com/skmcp/skmcp/model"
 )
 
-// positionAt returns the line and column, in characters, of an offset.
+// positionAt returns the position of an offset. A byte-order mark takes no column.
 func positionAt(file string, src []byte, offset int) model.Position {
 	_, before := cutBOM(src[:offset])
-	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-	return model.Position{File: file, Line: 1 + bytes.Count(before, []byte("\n")), Column: 1 + column}
+	return textpos.At(file, before, len(before))
 }
 
 func checkSize(file string, src []byte) error {
@@ -34,17 +34,10 @@ func checkEncoding(file string, src []byte) error {
 		return model.Errorf(positionAt(file, src, offset), "the file holds a NUL byte, so it is not UTF-8 text").
 			WithHint("remove that byte, or save the file as UTF-8")
 	}
-	if utf8.Valid(src) {
-		return nil
+	if !utf8.Valid(src) {
+		return model.Errorf(positionAt(file, src, textpos.FirstInvalid(src)), "the file is not valid UTF-8").WithHint("save it as UTF-8")
 	}
-	offset := 0
-	for {
-		r, size := utf8.DecodeRune(src[offset:])
-		if r == utf8.RuneError && size == 1 {
-			return model.Errorf(positionAt(file, src, offset), "the file is not valid UTF-8").WithHint("save it as UTF-8")
-		}
-		offset += size
-	}
+	return nil
 }
 
 // isConflictMarker reports whether a line is the one of git's markers that repeats sign.
@@ -91,17 +84,11 @@ func withUnseenCause(err error, src []byte, syntax model.Syntax) error {
 	if !ok || d.Hint != mendByHand {
 		return err
 	}
-	number := 0
-	for line := range bytes.Lines(src) {
-		switch number++; {
-		case number < d.Line:
-			continue
-		case bytes.ContainsRune(line, '\u00a0'):
-			return d.WithHint("this line has a no-break space, which looks like a space: type a plain one")
-		case syntax == model.TOML && bytes.ContainsRune(trimLineEnd(line), '\r'):
-			return d.WithHint("its lines end in CR alone, which TOML does not allow: save it with LF or CRLF")
-		}
-		break
+	switch line := textpos.Line(src, d.Line); {
+	case bytes.ContainsRune(line, '\u00a0'):
+		return d.WithHint("this line has a no-break space, which looks like a space: type a plain one")
+	case syntax == model.TOML && bytes.ContainsRune(trimLineEnd(line), '\r'):
+		return d.WithHint("its lines end in CR alone, which TOML does not allow: save it with LF or CRLF")
 	}
 	return err
 }

@@ -52,7 +52,7 @@ func (c *Config) rootPlace() place {
 
 func (c *Config) newContainer(changes changeSet) model.Member {
 	entries := make([]model.Member, 0, len(changes))
-	for _, name := range changes.keys() {
+	for _, name := range model.SortedKeys(changes) {
 		entries = append(entries, model.Pair(name, changes[name]))
 	}
 	return model.Pair(c.container, model.ObjectValue(entries...))

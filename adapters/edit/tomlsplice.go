@@ -106,7 +106,7 @@ func (t *tomlSplicer) indentOf(statement int) string {
 // editChildren makes the changes that can be made in place, and returns the
 // members that are left to add, in order.
 func (t *tomlSplicer) editChildren(table *tomlNode, path []string, changes changeSet) (fresh []model.Member) {
-	for _, key := range changes.keys() {
+	for _, key := range model.SortedKeys(changes) {
 		child, want := table.child(key), changes[key]
 		if child != nil && t.edit(child, append(slices.Clip(path), key), want) {
 			continue

@@ -76,7 +76,7 @@ func (e *splicer) objectSteps(span valueSpan, members []model.Member, changes ch
 		}
 	}
 	var fresh []listStep
-	for _, key := range changes.keys() {
+	for _, key := range model.SortedKeys(changes) {
 		fresh = appendFresh(fresh, []string{key}, old[key], changes[key], dotted)
 	}
 	sorted := slices.IsSortedFunc(span.items, func(a, b itemSpan) int { return slices.Compare(a.path, b.path) })

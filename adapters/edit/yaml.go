@@ -19,7 +19,7 @@ func SetYAML(file string, src []byte, path []string, members ...model.Member) ([
 	if err != nil {
 		return nil, err
 	}
-	members = yamlOverlay(nil, yamlReadable(model.ObjectValue(slices.Clone(members)...)).Members)
+	members = yamlOverlay(nil, yamlReadable(model.ObjectValue(members...)).Members)
 	place, rest := e.descend(path)
 	for i := range len(path) + 1 {
 		if v := e.doc.Root.Get(path[:i]...); v.Kind != model.Object && v.Kind != model.Null && v.Kind != model.Absent {

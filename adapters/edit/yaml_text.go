@@ -25,14 +25,11 @@ type yamlText struct {
 }
 
 func newYAMLText(text string) *yamlText {
-	t := &yamlText{text: text, lines: []int{0}, lineBreak: "\n"}
+	t := &yamlText{text: text, lines: []int{0}, lineBreak: lineEndOf([]byte(text))}
 	for i, r := range text {
 		if strings.ContainsRune(yamlBreaks, r) && !strings.HasPrefix(text[i:], "\r\n") {
 			t.lines = append(t.lines, i+utf8.RuneLen(r))
 		}
-	}
-	if i := strings.IndexByte(text, '\n'); i > 0 && text[i-1] == '\r' {
-		t.lineBreak = "\r\n"
 	}
 	return t
 }

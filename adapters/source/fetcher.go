@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	defaultTimeout = 2 * time.Minute
+	// DefaultTimeout is how long one git source may take.
+	DefaultTimeout = 2 * time.Minute
 	sideBySide     = 8
 )
 
@@ -48,7 +49,7 @@ type fetch struct {
 func NewFetcher(cacheDir string, timeout time.Duration, progress func(string)) *Fetcher {
 	var speaking sync.Mutex
 	return &Fetcher{
-		cacheDir: cacheDir, timeout: cmp.Or(timeout, defaultTimeout),
+		cacheDir: cacheDir, timeout: cmp.Or(timeout, DefaultTimeout),
 		slots: make(chan struct{}, sideBySide), fetches: map[request]*fetch{},
 		progress: func(message string) {
 			speaking.Lock()

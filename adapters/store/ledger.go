@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/skmcp/skmcp/model"
@@ -92,25 +91,10 @@ func parseTrailer(rest []byte) (map[string]model.Added, bool) {
 }
 
 func inNameOrder(records []model.Record) []model.Record {
-	// Records are large, so their indexes are sorted.
-	order := make([]int, len(records))
-	for i := range order {
-		order[i] = i
+	if len(records) == 0 {
+		return nil // as an empty ledger parses
 	}
-	slices.SortFunc(order, func(a, b int) int {
-		if byName := strings.Compare(records[a].Name, records[b].Name); byName != 0 {
-			return byName
-		}
-		return a - b
-	})
-	if len(records) > 0 && slices.IsSorted(order) {
-		return records
-	}
-	sorted := slices.Grow([]model.Record(nil), len(records))
-	for _, i := range order {
-		sorted = append(sorted, records[i])
-	}
-	return sorted
+	return model.SortedByName(records, func(r *model.Record) string { return r.Name })
 }
 
 func lastOfEachName(records []model.Record) []model.Record {

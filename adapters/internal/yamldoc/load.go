@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/skmcp/skmcp/adapters/internal/textpos"
 	"github.com/skmcp/skmcp/model"
 )
 
@@ -81,11 +82,11 @@ func Text(file string, src []byte) ([]byte, error) {
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), src)
 	if err != nil || !utf8.Valid(text) {
-		return nil, model.Errorf(positionOf(file, text, firstInvalid(text)), "the file is not valid UTF-8").WithHint("save it as UTF-8")
+		return nil, model.Errorf(textpos.At(file, text, textpos.FirstInvalid(text)), "the file is not valid UTF-8").WithHint("save it as UTF-8")
 	}
 	for _, marker := range []string{"<<<<<<<", ">>>>>>>"} {
 		if i := lineStarting(text, marker); i >= 0 {
-			return nil, model.Errorf(positionOf(file, text, i), "the file has an unresolved merge conflict").
+			return nil, model.Errorf(textpos.At(file, text, i), "the file has an unresolved merge conflict").
 				WithHint("keep one side, and delete the other with the <<<<<<<, ======= and >>>>>>> lines")
 		}
 	}
@@ -102,26 +103,6 @@ func lineStarting(text []byte, prefix string) int {
 		if offset += i; offset == 0 || text[offset-1] == '\n' {
 			return offset
 		}
-	}
-}
-
-func firstInvalid(text []byte) int {
-	offset := 0
-	for offset < len(text) {
-		r, size := utf8.DecodeRune(text[offset:])
-		if r == utf8.RuneError && size == 1 {
-			break
-		}
-		offset += size
-	}
-	return offset
-}
-
-func positionOf(file string, text []byte, offset int) model.Position {
-	before := text[:offset]
-	return model.Position{
-		File: file, Line: bytes.Count(before, []byte("\n")) + 1,
-		Column: utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1,
 	}
 }
 

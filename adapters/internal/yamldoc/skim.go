@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"bytes"
 
+	"github.com/skmcp/skmcp/adapters/internal/textpos"
 	"github.com/skmcp/skmcp/model"
 )
 
@@ -38,7 +39,7 @@ type collection struct {
 
 func skim(file string, text []byte) error {
 	if s := skimmed(text); s.problem != nil {
-		return s.problem(positionOf(file, text, s.at))
+		return s.problem(textpos.At(file, text, s.at))
 	}
 	return nil
 }

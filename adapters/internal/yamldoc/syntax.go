@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/skmcp/skmcp/adapters/internal/textpos"
 	"github.com/skmcp/skmcp/model"
 )
 
@@ -28,7 +29,7 @@ func syntaxError(file string, text []byte, err error) model.Diagnostic {
 	message := failure.Message
 	switch {
 	case failure.Stage == yaml.ReaderStage:
-		return model.Errorf(positionOf(file, text, max(0, bytes.IndexFunc(text, forbidden))), "the file holds a control character").
+		return model.Errorf(textpos.At(file, text, max(0, bytes.IndexFunc(text, forbidden))), "the file holds a control character").
 			WithHint(`save it as UTF-8, and write such a character as an escape in double quotes, like "\e"`)
 	case strings.Contains(message, "max depth"):
 		return tooDeep(where)
@@ -43,11 +44,11 @@ func syntaxError(file string, text []byte, err error) model.Diagnostic {
 	}
 	invalid := model.Errorf(where, "invalid YAML: %s", message)
 	for _, line := range []int{failure.Mark.Line, failure.Mark.Line - 1} { // a key without its space runs on into the next line
-		if bytes.ContainsRune(lineOf(text, line), '\u00a0') {
+		if bytes.ContainsRune(textpos.Line(text, line), '\u00a0') {
 			return invalid.WithHint("line %d has a no-break space, which looks like a space: type a plain one", line)
 		}
 	}
-	return invalid.WithHint("%s", syntaxHint(failure, lineOf(text, failure.Mark.Line)))
+	return invalid.WithHint("%s", syntaxHint(failure, textpos.Line(text, failure.Mark.Line)))
 }
 
 func leftOpen(failure *yaml.LoadError) bool {
@@ -81,13 +82,4 @@ func syntaxHint(failure *yaml.LoadError, line []byte) string {
 // forbidden reports whether YAML allows r only as an escape.
 func forbidden(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r >= 0x7f && r < 0xa0 && r != 0x85 || r == 0xfffe || r == 0xffff
-}
-
-func lineOf(text []byte, number int) []byte {
-	for line := range bytes.Lines(text) {
-		if number--; number == 0 {
-			return line
-		}
-	}
-	return nil
 }

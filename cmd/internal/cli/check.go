@@ -39,8 +39,7 @@ counts its tools, all side by side. It leaves no process behind, and exits with
 	addAutoApprove(cmd, &o.yes, "approve what is not approved, for this run only")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "give up on a server after `TIME`")
 	addAgents(cmd, &o.agents, "only the instances of agent `NAME` (repeatable)")
-	a.addNames(cmd, &o.only, "only", "only the instance `NAME` (repeatable)")
-	a.addNames(cmd, &o.skip, "skip", "leave out the instance `NAME` (repeatable)")
+	a.addOnlyAndSkip(cmd, &o.only, &o.skip)
 	o.format = addFormat(cmd)
 	return cmd
 }

@@ -65,8 +65,12 @@ func addAgents(cmd *cobra.Command, agents *[]string, usage string) {
 // addSelection adds the flags that narrow a plan.
 func (a *app) addSelection(cmd *cobra.Command, request *reconcile.Request) {
 	addAgents(cmd, &request.Agents, "only the agent `NAME` (repeatable)")
-	a.addNames(cmd, &request.Only, "only", "only the instance `NAME` (repeatable)")
-	a.addNames(cmd, &request.Skip, "skip", "leave out the instance `NAME` (repeatable)")
+	a.addOnlyAndSkip(cmd, &request.Only, &request.Skip)
+}
+
+func (a *app) addOnlyAndSkip(cmd *cobra.Command, only, skip *[]string) {
+	a.addNames(cmd, only, "only", "only the instance `NAME` (repeatable)")
+	a.addNames(cmd, skip, "skip", "leave out the instance `NAME` (repeatable)")
 }
 
 // addSteering adds the flags that plan and apply share beyond the selection.

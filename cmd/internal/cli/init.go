@@ -8,10 +8,6 @@ import (
 	"github.com/skmcp/skmcp/reconcile"
 )
 
-func manifestCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{newInit(a), newImport(a), newAdd(a), newRemove(a), newSync(a), newPresets(a), newLint(a), newSchema(a)}
-}
-
 func newInit(a *app) *cobra.Command {
 	var request reconcile.ImportRequest
 	cmd := &cobra.Command{

@@ -105,7 +105,7 @@ are pending (only with --detailed-exitcode, --ci or sync --check).`,
 		}
 	}
 	group("Plan and apply", newPlan(a), newApply(a), newList(a), newUndo(a), newDestroy(a))
-	group("Edit the manifest", manifestCommands(a)...)
+	group("Edit the manifest", newInit(a), newImport(a), newAdd(a), newRemove(a), newSync(a), newPresets(a), newLint(a), newSchema(a))
 	group("Start servers", newRun(a), newProxy(a), newCheck(a), newApprove(a), newLaunch(a))
 	root.AddCommand(newCompletion())
 	return root

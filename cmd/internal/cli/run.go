@@ -21,8 +21,7 @@ type hostOptions struct {
 func (a *app) addHostFlags(cmd *cobra.Command, o *hostOptions) {
 	addAutoApprove(cmd, &o.yes, "approve what is not approved, for this run only")
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show what would be passed, and start nothing")
-	a.addNames(cmd, &o.Only, "only", "only the instance `NAME` (repeatable)")
-	a.addNames(cmd, &o.Skip, "skip", "leave out the instance `NAME` (repeatable)")
+	a.addOnlyAndSkip(cmd, &o.Only, &o.Skip)
 }
 
 func newRun(a *app) *cobra.Command {
